@@ -1,0 +1,1 @@
+"""Files and folders as timestamped frames, and clip writing."""

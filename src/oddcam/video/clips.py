@@ -1,0 +1,60 @@
+"""H.264 files that play in a browser from their first frame."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import av
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+
+from oddcam.arrays import Pixels, Size
+from oddcam.video.picture import Picture, Scaler
+
+_TICKS = 90_000  # a second
+_BT601 = 6  # FFmpeg's AVCOL_SPC_SMPTE170M
+
+
+class ClipWriter:
+    def __init__(self, path: Path, size: Size, *, quality: int = 24) -> None:
+        """`size` must be even. `quality` is x264's CRF: lower is better."""
+        self._size = size
+        self._container = av.open(
+            str(path.absolute()), "w", container_options={"movflags": "+faststart"}
+        )
+        self._stream = self._container.add_stream(
+            "libx264", options={"crf": str(quality), "preset": "superfast", "bf": "0"}
+        )
+        self._stream.width, self._stream.height = size
+        self._stream.pix_fmt = "yuv420p"
+        codec = self._stream.codec_context
+        codec.time_base = Fraction(1, _TICKS)
+        codec.colorspace, codec.color_range = _BT601, ColorRange.MPEG
+        codec.gop_size = 50  # for quick seeking
+        codec.thread_type = "AUTO"
+        self._scaler = Scaler()
+        self._reformatter = VideoReformatter()
+        self._start: float | None = None
+        self._last_tick = -1
+
+    def write(self, rgb: Pixels, time: float) -> None:
+        """Add an image. The clip's clock starts at the first one's `time`."""
+        self._encode(av.VideoFrame.from_ndarray(rgb, "rgb24"), time)
+
+    def write_picture(self, picture: Picture) -> None:
+        self.write(self._scaler.rgb(picture, self._size), picture.time)
+
+    def close(self) -> None:
+        self._container.mux(self._stream.encode())
+        self._container.close()
+
+    def _encode(self, image: av.VideoFrame, time: float) -> None:
+        frame = self._reformatter.reformat(
+            image,
+            format="yuv420p",
+            dst_colorspace=Colorspace.ITU601,
+            dst_color_range=ColorRange.MPEG,
+            threads=1,
+        )
+        self._start = time if self._start is None else self._start
+        frame.time_base = Fraction(1, _TICKS)
+        frame.pts = self._last_tick = max(self._last_tick + 1, round((time - self._start) * _TICKS))
+        self._container.mux(self._stream.encode(frame))

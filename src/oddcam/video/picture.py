@@ -1,0 +1,70 @@
+"""A decoded picture, and its conversion to upright arrays."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import av
+import numpy as np
+from av.video.reformatter import ColorRange, VideoReformatter
+from numpy.typing import NDArray
+
+from oddcam.arrays import Pixels, Size
+from oddcam.errors import UsageError
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    index: int  # counts the source's frames from 0
+    time: float  # seconds from the source's first frame
+    decoded: av.VideoFrame
+    quarter_turns: int = 0  # anticlockwise, to display it upright
+    pixel_aspect: float = 1.0
+    after_damage: bool = False
+
+    @property
+    def size(self) -> Size:
+        """As a player displays it."""
+        width, height = round(self.decoded.width * self.pixel_aspect), self.decoded.height
+        return (height, width) if self.quarter_turns % 2 else (width, height)
+
+
+class Scaler:
+    """Converts the pictures of one stream. Keep it: setting up FFmpeg's scaler is the slow part."""
+
+    def __init__(self) -> None:
+        self._reformatter = VideoReformatter()
+
+    def grey(self, picture: Picture, size: Size) -> Pixels:
+        return self._convert(picture, size, "gray")
+
+    def rgb(self, picture: Picture, size: Size) -> Pixels:
+        return self._convert(picture, size, "rgb24")
+
+    def _convert(self, picture: Picture, size: Size, pixel_format: str) -> Pixels:
+        width, height = size[::-1] if picture.quarter_turns % 2 else size
+        scaled = self._reformatter.reformat(
+            picture.decoded,
+            width,
+            height,
+            pixel_format,
+            interpolation="AREA",
+            dst_color_range=ColorRange.JPEG,
+            threads=1,
+        )
+        return np.array(np.rot90(scaled.to_ndarray(), picture.quarter_turns), np.uint8, order="C")
+
+
+def fit_within(size: Size, longest: int) -> Size:
+    """`size`, shrunk if need be, with the even sides that H.264 needs."""
+    shrink = min(1.0, longest / max(size))
+    return max(2, round(size[0] * shrink / 2) * 2), max(2, round(size[1] * shrink / 2) * 2)
+
+
+def picture_of(image: NDArray[Any]) -> Picture:
+    """A grey or RGB array as a picture, so that it is scaled just as video is."""
+    is_image = isinstance(image, np.ndarray) and image.ndim >= 2 and image.shape[2:] in {(), (3,)}
+    if not (is_image and image.dtype == np.uint8 and image.size):
+        found = f"{getattr(image, 'dtype', type(image).__name__)} {getattr(image, 'shape', '')}"
+        raise UsageError(f"a frame must be uint8, shaped (H, W) or (H, W, 3), not {found}")
+    pixel_format = "gray" if image.ndim == 2 else "rgb24"
+    return Picture(0, 0.0, av.VideoFrame.from_ndarray(np.ascontiguousarray(image), pixel_format))
