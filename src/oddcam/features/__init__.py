@@ -1,0 +1,1 @@
+"""From frames to what the models learn: patches, flow, covariance descriptors, bounded samples."""

@@ -1,0 +1,66 @@
+"""The covariance descriptor of Wang, Chen and Snoussi."""
+
+from itertools import pairwise, product
+from typing import Literal
+
+import numpy as np
+
+from oddcam.arrays import Floats
+from oddcam.features.flow import derivative
+
+FeatureSet = Literal["F1", "F2", "F3", "F4", "F5"]
+
+_F3 = ("y", "x", "u", "v", "ux", "uy", "vx", "vy")
+_F4 = (*_F3, "uxx", "uyy", "vxx", "vyy")
+FEATURES: dict[FeatureSet, tuple[str, ...]] = {
+    "F1": ("y", "x", "u", "v", "ux", "uy"),
+    "F2": ("y", "x", "u", "v", "vx", "vy"),
+    "F3": _F3,
+    "F4": _F4,
+    "F5": (*_F4, "I", "Ix", "Iy", "Ixx", "Iyy"),
+}
+
+
+def pixel_features(feature_set: FeatureSet, intensity: Floats, u: Floats, v: Floats) -> Floats:
+    """(features, H, W). A name's letters after the first are derivatives: uxx is ∂²u/∂x²."""
+    y, x = np.ogrid[: u.shape[0], : u.shape[1]]
+    fields = {"y": y, "x": x, "u": u, "v": v, "I": intensity}
+    features = np.empty((len(FEATURES[feature_set]), *u.shape), np.float32)
+    for plane, name in zip(features, FEATURES[feature_set], strict=True):
+        field, axes = fields[name[0]], name[1:]
+        plane[:] = derivative(field, axes.count("x"), axes.count("y")) if axes else field
+    return features
+
+
+def cell_covariances(features: Floats, grid: tuple[int, int]) -> Floats:
+    """The sample covariance over each cell of a grid of (rows, columns): (cells, F, F).
+
+    Cells do not overlap, so one product a cell does less work than integral images would.
+    """
+    rows, columns = (
+        pairwise(np.linspace(0, length, count + 1).round().astype(int))
+        for length, count in zip(features.shape[1:], grid, strict=True)
+    )
+    cells = (features[:, slice(*row), slice(*column)] for row, column in product(rows, columns))
+    return np.stack([np.cov(cell.reshape(len(features), -1)) for cell in cells])
+
+
+def log_euclidean(covariances: Floats, ridge: float) -> Floats:
+    """log(C + ridge·I) as vectors, whose distances are the matrices' Frobenius distances.
+
+    A still frame's covariance is singular, and the ridge is what keeps its logarithm finite.
+    """
+    values, axes = np.linalg.eigh(covariances)
+    logs = (axes * np.log(values.clip(min=0) + ridge)[..., None, :]) @ axes.swapaxes(-1, -2)
+    row, column = np.triu_indices(covariances.shape[-1])
+    vectors: Floats = logs[..., row, column] * np.where(row == column, 1, np.sqrt(2))
+    return vectors
+
+
+def as_matrix(vector: Floats) -> Floats:
+    """The symmetric matrix that `log_euclidean` made this vector from."""
+    side = int((2 * len(vector)) ** 0.5)
+    row, column = np.triu_indices(side)
+    matrix = np.empty((side, side))
+    matrix[row, column] = matrix[column, row] = vector / np.where(row == column, 1, np.sqrt(2))
+    return matrix

@@ -1,0 +1,28 @@
+"""A bounded sample of an endless stream."""
+
+from typing import Generic, TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
+
+
+class Reservoir(Generic[T]):
+    """Each item that was added has the same chance of being among the `capacity` kept."""
+
+    def __init__(self, capacity: int, rng: np.random.Generator) -> None:
+        self._capacity = capacity
+        self._rng = rng
+        self._kept: list[tuple[int, T]] = []
+        self._seen = 0
+
+    def add(self, item: T) -> None:
+        if self._seen < self._capacity:
+            self._kept.append((self._seen, item))
+        elif (place := self._rng.integers(self._seen + 1)) < self._capacity:
+            self._kept[place] = (self._seen, item)
+        self._seen += 1
+
+    def items(self) -> list[T]:
+        """In the order they came."""
+        return [item for _, item in sorted(self._kept, key=lambda kept: kept[0])]
