@@ -1,0 +1,48 @@
+"""How a detector shows itself: arrays with captions. Drawing them is the caller's job."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+
+from oddcam.arrays import Pixels
+from oddcam.video.footage import Frame
+
+Style = Literal[
+    "picture",  # grey, from 0 to 1
+    "heat",  # from 0 to the panel's limit
+    "signed",  # from minus the limit to the limit
+    "labels",  # a whole number for each place of a grid over the frame
+    "filters",  # (units, rows, columns)
+    "activations",  # (patches, units), from 0 to 1
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Panel:
+    name: str  # its key among an explanation's arrays
+    caption: str
+    array: NDArray[Any]
+    style: Style
+    limit: float | None = None  # by default, the array's largest magnitude
+    under: Pixels | None = None  # a frame to show through it
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    title: str
+    text: str
+    rows: list[list[Panel]]
+
+
+@dataclass(frozen=True, slots=True)
+class Footage:
+    """The frames to explain a detector with."""
+
+    sample: list[Pixels]  # from all over the source
+    run: list[Frame]  # consecutive ones
+    focus: int  # the place in `run` of the frame to look at closely
+
+    @property
+    def frame(self) -> Frame:
+        return self.run[self.focus]

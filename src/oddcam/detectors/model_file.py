@@ -1,0 +1,86 @@
+"""Model files: arrays in safetensors, with a JSON header. Reading one runs no code."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from pydantic import BaseModel, PositiveFloat
+
+from oddcam.arrays import Arrays, Size
+from oddcam.errors import ModelError, UsageError
+from oddcam.output import write_atomically
+
+FORMAT = 1
+ENDING = ".oddcam"
+
+
+class Training(BaseModel, frozen=True):
+    """The footage that a model learned from."""
+
+    frames: int  # analysed
+    seconds: float
+    size: Size
+    seed: int
+
+
+class Header(BaseModel, frozen=True):
+    format: int = FORMAT
+    detector: str
+    settings: dict[str, Any]
+    thresholds: tuple[PositiveFloat, PositiveFloat]  # frozen, adapting
+    training: Training
+
+
+def check_model_path(path: str | os.PathLike[str]) -> Path:
+    """Refuse a path that a model must not or cannot be written to."""
+    target = Path(path)
+    if target.suffix.lower() != ENDING:
+        raise UsageError(f"{path}: the name of a model file must end in {ENDING}")
+    if target.is_dir():
+        raise UsageError(f"{path}: is a folder")
+    nearest = next(parent for parent in target.absolute().parents if parent.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise UsageError(f"{path}: cannot write in {nearest}")
+    return target
+
+
+def write_model(path: str | os.PathLike[str], header: Header, arrays: Arrays) -> None:
+    target = check_model_path(path)
+    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    fields = header.model_dump(mode="json")
+    # One key, because safetensors writes several in an order that changes from run to run.
+    metadata = {"oddcam": json.dumps(fields | {"sha256": _checksum(fields, arrays)})}
+    target.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(target, safetensors.numpy.save(arrays, metadata))
+
+
+def read_model(path: str | os.PathLike[str]) -> tuple[Header, Arrays]:
+    if not Path(path).is_file():
+        raise UsageError(f"{path}: no such model file")
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            fields = json.loads(file.metadata()["oddcam"])
+            if fields["format"] > FORMAT:
+                raise ModelError(
+                    f"{path}: the model is from a newer oddcam (format {fields['format']}; "
+                    f"this one reads up to {FORMAT}): upgrade oddcam"
+                )
+            arrays = {name: np.array(file.get_tensor(name)) for name in list(file.keys())}
+        if fields.pop("sha256") != _checksum(fields, arrays):
+            raise ModelError(f"{path}: the model file is damaged (its checksum does not match)")
+        return Header.model_validate(fields), arrays
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
+        raise ModelError(f"{path}: the model file is damaged, or is not an oddcam model") from None
+
+
+def _checksum(fields: dict[str, Any], arrays: Arrays) -> str:
+    digest = hashlib.sha256(json.dumps(fields, sort_keys=True).encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name}{array.dtype.str}{array.shape}".encode())
+        digest.update(array.tobytes())
+    return digest.hexdigest()
