@@ -1,0 +1,1 @@
+"""From detections to events: threshold, link in time, describe."""
