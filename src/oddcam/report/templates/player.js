@@ -1,0 +1,65 @@
+const video = byId("video");
+const heatSheet = new Image();
+let playing = null;
+
+// `time` is in the source; without it the clip starts shortly before the event.
+function play(event, time = event.start - 1) {
+  playing = event;
+  byId("reason").textContent = event.reason;
+  byId("details").textContent =
+    `Event ${event.id} · score ${event.score.toFixed(2)} · ` +
+    `${clock(event.start, 1)} to ${clock(event.end, 1)} in ${sources[event.source].name}`;
+  video.hidden = !event.clip;
+  byId("still").hidden = !!event.clip;
+  for (const control of document.querySelectorAll(".playback")) control.hidden = !event.clip;
+  if (!event.clip) {
+    byId("still").src = event.thumbnail;
+    return;
+  }
+  heatSheet.src = event.heat;
+  video.src = event.clip;
+  video.currentTime = Math.max(0, time - event.clipStart);
+  // Choosing another event while this one loads rejects the promise, which is no fault.
+  video.play().catch(() => {});
+}
+
+// Which entry of the track is on screen, or -1 between and around the alarms.
+function trackIndex({ track, clipStart, start, end }) {
+  const time = clipStart + video.currentTime + 0.002;
+  const index = track.findLastIndex(([each]) => each <= time);
+  const usualGap = (end - start) / Math.max(1, track.length - 1);
+  return index >= 0 && time - track[index][0] <= Math.max(0.25, 1.5 * usualGap) ? index : -1;
+}
+
+function drawOverlay() {
+  const canvas = byId("overlay");
+  const context = freshContext(canvas);
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight];
+  const index = playing?.clip ? trackIndex(playing) : -1;
+  if (index < 0) return;
+  if (byId("show-heat").checked && heatSheet.complete && heatSheet.naturalWidth) {
+    const tileWidth = heatSheet.naturalWidth / heatColumns;
+    const tileHeight = heatSheet.naturalHeight / Math.ceil(playing.track.length / heatColumns);
+    const [left, top] = [(index % heatColumns) * tileWidth, Math.floor(index / heatColumns) * tileHeight];
+    context.drawImage(heatSheet, left, top, tileWidth, tileHeight, 0, 0, width, height);
+  }
+  if (byId("show-boxes").checked) {
+    context.strokeStyle = "#ff4030";
+    context.lineWidth = 2.5;
+    for (const [x, y, w, h] of playing.track[index][1]) {
+      context.strokeRect(x * width, y * height, w * width, h * height);
+    }
+  }
+}
+
+video.requestVideoFrameCallback(function onFrame() {
+  drawOverlay();
+  video.requestVideoFrameCallback(onFrame);
+});
+video.addEventListener("seeked", drawOverlay);
+video.addEventListener("loadedmetadata", () => {
+  byId("screen").style.setProperty("--aspect", video.videoWidth / video.videoHeight);
+});
+heatSheet.addEventListener("load", drawOverlay);
+new ResizeObserver(drawOverlay).observe(byId("screen"));
+for (const id of ["show-boxes", "show-heat"]) byId(id).addEventListener("change", drawOverlay);
