@@ -1,0 +1,124 @@
+"""Finding the clips, labels and masks of a data set, in oddcam's layout or an official one."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from oddcam.errors import InputError, UsageError
+from oddcam.evaluation.labels import Interval, read_labels_csv, read_ucsd_labels
+from oddcam.evaluation.masks import Masks, matlab_masks, picture_masks, video_masks
+from oddcam.evaluation.metrics import runs_of
+from oddcam.video.recording import Recording
+from oddcam.video.sources import VIDEO_ENDINGS, find_recordings, visible_entries
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    name: str
+    recording: Recording
+    intervals: list[Interval]
+    masks: Callable[[], Masks] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Dataset:
+    train: Path | None
+    clips: list[Clip]
+
+
+def open_dataset(root: Path, fps: float | None = None) -> Dataset:
+    if not root.is_dir():
+        raise UsageError(f"{root}: no such folder")
+    if _test_folder(root) is None:
+        # The official archives unpack into a folder of their own.
+        inside = [each for each in visible_entries(root) if each.is_dir() and _test_folder(each)]
+        if len(inside) > 1:
+            names = ", ".join(each.name for each in inside)
+            raise UsageError(f"{root}: holds several data sets; name one of {names}")
+        root = inside[0] if inside else root
+    test = _test_folder(root)
+    if test is None:
+        raise InputError(f"{root}: not a data set: it has no test or testing_videos folder")
+    recordings = _by_name(test, fps)
+    if labels := _child(root, "labels.csv"):
+        clips = _own_layout(labels, _child(root, "masks"), recordings)
+    elif test.name.lower() == "testing_videos":
+        clips = _avenue(root, recordings)
+    elif ucsd := [each for each in visible_entries(test) if each.suffix == ".m"]:
+        clips = _ucsd(ucsd[0], recordings)
+    else:
+        raise InputError(f"{root}: has no labels.csv (nor a UCSD label file in {test.name})")
+    return Dataset(_child(root, "train") or _child(root, "training_videos"), clips)
+
+
+def _child(folder: Path, name: str) -> Path | None:
+    return next((each for each in visible_entries(folder) if each.name.lower() == name), None)
+
+
+def _test_folder(root: Path) -> Path | None:
+    folder = _child(root, "test") or _child(root, "testing_videos")
+    return folder if folder and folder.is_dir() else None
+
+
+def _by_name(test: Path, fps: float | None) -> dict[str, Recording]:
+    named: dict[str, Recording] = {}
+    for recording in find_recordings(test, fps):
+        if recording.path == test and not recording.expected_frames():
+            raise InputError(f"{test}: the folder holds no videos or frames")
+        path = recording.path.relative_to(test) if recording.path != test else Path(test.name)
+        name = (path if recording.path.is_dir() else path.with_suffix("")).as_posix()
+        if name in named:
+            raise InputError(f"{test}: two clips are named {name}")
+        named[name] = recording
+    return named
+
+
+def _own_layout(labels: Path, masks: Path | None, recordings: dict[str, Recording]) -> list[Clip]:
+    intervals = read_labels_csv(labels, recordings.keys())
+    files = {
+        file.relative_to(masks).with_suffix("").as_posix(): partial(video_masks, file)
+        for file in (masks.rglob("*") if masks else ())
+        if masks and file.suffix.lower() in VIDEO_ENDINGS
+    }
+    return [Clip(n, each, intervals.get(n, []), files.get(n)) for n, each in recordings.items()]
+
+
+def _ucsd(labels: Path, recordings: dict[str, Recording]) -> list[Clip]:
+    intervals = read_ucsd_labels(labels)
+    clips = []
+    for name, recording in recordings.items():
+        if name.endswith("_gt"):
+            continue
+        number = _number(name)
+        if not 1 <= number <= len(intervals):
+            raise InputError(f"{labels}: has no line for {name}")
+        folder = labels.parent / f"{name}_gt"
+        masks = partial(picture_masks, folder) if folder.is_dir() else None
+        clips.append(Clip(name, recording, intervals[number - 1], masks))
+    return clips
+
+
+def _avenue(root: Path, recordings: dict[str, Recording]) -> list[Clip]:
+    """The masks are a download of their own, which may lie in the data set or beside it."""
+    parents = (root, root / "ground_truth_demo", root.resolve().parent / "ground_truth_demo")
+    folder = next((f for p in parents if (f := p / "testing_label_mask").is_dir()), None)
+    if folder is None:
+        raise InputError(f"{root}: has no testing_label_mask folder (Avenue's ground truth)")
+    clips = []
+    for name, recording in recordings.items():
+        file = folder / f"{_number(name)}_label.mat"
+        if not file.is_file():
+            raise InputError(f"{file}: no such file, so {name} has no labels")
+        is_anomalous = np.array([mask.any() for _, mask in matlab_masks(file)], bool)
+        intervals = [Interval(first, last) for first, last in runs_of(is_anomalous)]
+        clips.append(Clip(name, recording, intervals, partial(matlab_masks, file)))
+    return clips
+
+
+def _number(name: str) -> int:
+    match = re.search(r"\d+$", name)
+    return int(match[0]) if match else 0

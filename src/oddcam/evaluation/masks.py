@@ -1,0 +1,52 @@
+"""Reading which pixels are anomalous. Each reader yields (frame, mask) in order."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from oddcam.arrays import Bools
+from oddcam.errors import InputError
+from oddcam.video.file import VideoFile
+from oddcam.video.sources import IMAGE_ENDINGS, visible_entries
+
+Masks = Iterator[tuple[int, Bools]]
+
+
+def video_masks(path: Path) -> Masks:
+    video = VideoFile(str(path))
+    for picture in video.pictures():
+        # By way of RGB, so that black is 0 in either range and a mask may have any colour.
+        is_grey = picture.decoded.format.name == "gray"
+        pixels = picture.decoded.to_ndarray(format=None if is_grey else "rgb24")
+        yield picture.index, np.asarray(np.atleast_3d(pixels).any(axis=2))
+    if video.reading.problem:
+        raise InputError(video.reading.problem)
+
+
+def picture_masks(folder: Path) -> Masks:
+    """`001.bmp` or `frame001.bmp` is the mask of frame 0."""
+    for file in visible_entries(folder):
+        if file.suffix.lower() in IMAGE_ENDINGS and (number := re.search(r"\d+$", file.stem)):
+            try:
+                with Image.open(file) as image:
+                    mask = np.array(image.convert("L")) > 0
+            except OSError:
+                raise InputError(f"{file}: the mask is damaged") from None
+            yield int(number[0]) - 1, mask
+
+
+def matlab_masks(path: Path) -> Masks:
+    """Avenue's `volLabel`: a cell array with a mask for each frame."""
+    from scipy.io import loadmat
+    from scipy.io.matlab import MatReadError
+
+    try:
+        masks = loadmat(str(path))["volLabel"].ravel()
+    except (OSError, ValueError, KeyError, IndexError, MatReadError, zlib.error):
+        raise InputError(f"{path}: is damaged, or holds no volLabel masks") from None
+    for frame, mask in enumerate(masks):
+        yield frame, mask > 0

@@ -1,0 +1,27 @@
+"""ROC plots."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from oddcam.evaluation.metrics import Roc
+
+_TITLES = {"frame": "Frame level", "pixel": "Pixel level", "dual_pixel": "Dual-pixel level"}
+
+
+def plot_rocs(systems: Mapping[str, Mapping[str, Roc]], path: Path) -> None:
+    """A panel for each level, with a curve for each system."""
+    from matplotlib.figure import Figure  # slow to import, and most runs plot nothing
+
+    levels = [level for level in _TITLES if any(level in curves for curves in systems.values())]
+    levels = levels or ["frame"]
+    figure = Figure(figsize=(4.4 * len(levels), 4.7 + 0.2 * len(systems)), layout="constrained")
+    for axes, level in zip(figure.subplots(1, len(levels), squeeze=False)[0], levels, strict=True):
+        axes.plot((0, 1), (1, 0), ":", color="0.7", linewidth=1)  # where the EER lies
+        for number, (name, curves) in enumerate(systems.items()):
+            if curve := curves.get(level):
+                axes.plot(*curve, color=f"C{number}", label=f"{name}: AUC {100 * curve.auc:.1f}")
+        axes.set(title=_TITLES[level], xlim=(-0.01, 1), ylim=(0, 1.01), aspect="equal")
+        axes.set(xlabel="False positive rate", ylabel="True positive rate")
+        if len(axes.lines) > 1:
+            axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), frameon=False)
+    figure.savefig(path, dpi=110, bbox_inches="tight")
