@@ -1,0 +1,96 @@
+"""`explain`: what a model has learned, and how it sees a frame."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddcam import api
+from oddcam.detectors.base import Detection, Detector
+from oddcam.detectors.figures import Figure, Footage, Panel
+from oddcam.errors import UsageError
+from oddcam.explanation import page
+from oddcam.explanation.choosing import choose_footage
+from oddcam.output import output_folder
+from oddcam.progress import Progress, silent
+from oddcam.report.html import clock
+from oddcam.video.footage import Frame
+from oddcam.video.sources import Sources, StrPath, find_recordings
+
+
+@dataclass(slots=True)
+class Explanation:
+    figures: list[Figure] = field(repr=False)
+    arrays: Mapping[str, NDArray[Any]] = field(repr=False)  # of every panel, by its name
+    page: Path | None = None
+
+
+def explain(
+    model: api.Model,
+    source: Sources | None = None,
+    *,
+    at: float | None = None,
+    output: StrPath | None = None,
+    fps: float | None = None,
+    progress: Progress = silent,
+) -> Explanation:
+    """Explain `model` with the frame of `source` at `at` seconds, or else its most unusual one.
+
+    Without a source, the model's own picture of the empty scene is used. With `output`, a page
+    and the arrays are written into that folder.
+    """
+    detector = api.choose_detector(model, None, None)
+    if source is None and at is not None:
+        raise UsageError("a time needs a source to take the frame from")
+    recordings = None if source is None else find_recordings(source, fps)
+
+    def gather(folder: Path | None) -> Explanation:
+        scene = Panel("background", "The usual scene", detector.background / 255, "picture")
+        if recordings is None:
+            still = Frame(detector.background, 0, 0.0, None, detector.frame_size)
+            footage = Footage([still.pixels], [still], 0)
+            text = "Give explain a recording as well, to see the model at work on a real frame."
+            first = Figure(
+                "The scene", f"The pictures below use the empty scene. {text}", [[scene]]
+            )
+        else:
+            footage, focus = choose_footage(detector, recordings, at, progress)
+            first = _verdict(scene, focus, recordings[focus.frame.source].source)
+        figures = [first, *detector.figures(footage)]
+        arrays = {panel.name: panel.array for f in figures for row in f.rows for panel in row}
+        film = _pattern_film(detector, footage)
+        if film:
+            arrays["patterns"] = np.stack([panel.array for _, panel in film])
+        if folder:
+            page.write(detector, figures, film, arrays, folder)
+        return Explanation(figures, arrays)
+
+    if output is None:
+        return gather(None)
+    with output_folder(Path(output), "explain", page.FILES) as scratch:
+        explanation = gather(scratch)
+    explanation.page = Path(output) / page.PAGE
+    return explanation
+
+
+def _verdict(scene: Panel, focus: Detection, source: str) -> Figure:
+    frame = focus.frame
+    row = [
+        scene,
+        Panel("frame", f"Frame {frame.index}", frame.pixels / 255, "picture"),
+        Panel("score", "Score", focus.heat, "heat", 1.5, frame.pixels),
+    ]
+    text = (
+        f"This page follows the frame at {clock(frame.time)} of {source}. It scores "
+        f"{focus.score:.2f}, and 1 or more is an alarm. Bright places are the unusual ones."
+    )
+    return Figure("The verdict on one frame", text, [row])
+
+
+def _pattern_film(detector: Detector[Any], footage: Footage) -> list[tuple[Frame, Panel]]:
+    if len(footage.run) < 2:
+        return []
+    return [(f, panel) for f in footage.run if (panel := detector.pattern_map(f.pixels))]

@@ -1,0 +1,60 @@
+"""Choosing the frames to explain a model with, in one pass and bounded memory."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from oddcam import api, pipeline
+from oddcam.arrays import Pixels
+from oddcam.detectors.base import Detection, Detector
+from oddcam.detectors.figures import Footage
+from oddcam.errors import InputError, UsageError
+from oddcam.features.sampling import Reservoir
+from oddcam.progress import Progress
+from oddcam.video.footage import Frame
+from oddcam.video.recording import Recording
+
+_AROUND = 50  # frames on each side of the chosen one
+_SAMPLE = 100
+
+
+def choose_footage(
+    detector: Detector[Any], recordings: Sequence[Recording], at: float | None, progress: Progress
+) -> tuple[Footage, Detection]:
+    """The frame nearest to `at` seconds, or else the most unusual, with its neighbours."""
+    if at is not None and not (math.isfinite(at) and at >= 0):
+        raise UsageError(f"the time must be 0 or more seconds, not {at:g}")
+    if at is not None and len(recordings) > 1:
+        raise UsageError(f"a time needs a single recording, and the source holds {len(recordings)}")
+
+    def merit(detection: Detection) -> float:
+        return detection.score if at is None else -abs(detection.frame.time - at)
+
+    sample: Reservoir[Pixels] = Reservoir(_SAMPLE, np.random.default_rng(0))
+    recent: deque[Frame] = deque(maxlen=_AROUND + 1)
+    best: Detection | None = None
+    run: list[Frame] = []
+    focus = 0
+    frames = api.frames_for(detector, recordings, "Scanning", progress)
+    for found in pipeline.run(detector, frames, [r.source for r in recordings], adapt=False):
+        if not isinstance(found, Detection):
+            continue
+        if recent and recent[-1].source != found.frame.source:
+            recent.clear()
+        recent.append(found.frame)
+        sample.add(found.frame.pixels)
+        if best is None or merit(found) > merit(best):
+            best, run, focus = found, list(recent), len(recent) - 1
+        elif len(run) <= focus + _AROUND and found.frame.source == best.frame.source:
+            run.append(found.frame)
+        elif at is not None:
+            break
+    api.warn_about(recordings)
+    if best is None:
+        raise InputError(f"{recordings[0].source}: too short to score")
+    if at is not None and at > (duration := recordings[0].reading.duration):
+        raise UsageError(f"{recordings[0].source} ends at {duration:.1f} s, before {at:g} s")
+    return Footage(sample.items(), run, focus), best

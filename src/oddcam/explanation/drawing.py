@@ -1,0 +1,78 @@
+"""A panel's array as a picture."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from oddcam.arrays import Floats, Pixels
+from oddcam.detectors.figures import Panel
+
+_COLOURS = {"heat": "inferno", "signed": "RdBu_r", "activations": "viridis"}
+
+
+class Key(NamedTuple):
+    """A colour bar."""
+
+    strip: Pixels
+    low: float
+    high: float
+
+
+def draw(panel: Panel) -> Pixels:
+    """Grey or RGB, with a pixel for each element unless there is a frame under it."""
+    if panel.style == "picture":
+        return _as_bytes(panel.array)
+    if panel.style == "filters":
+        return _as_bytes(_filter_sheet(panel.array))
+    if panel.style == "labels":
+        # The strong shades first, then their pale twins.
+        image = _colours("tab20", (2 * panel.array + panel.array // 10) % 20)
+    else:
+        low, high = _limits(panel)
+        image = _colours(_COLOURS[panel.style], (panel.array - low) / (high - low))
+    if panel.under is None:
+        return image
+    return _as_bytes((0.55 * enlarged(image, panel.under) + 0.45 * panel.under[..., None]) / 255)
+
+
+def key(panel: Panel) -> Key | None:
+    if panel.style not in _COLOURS:
+        return None
+    return Key(_colours(_COLOURS[panel.style], np.linspace(0, 1, 64)[None]), *_limits(panel))
+
+
+def enlarged(image: Pixels, like: Pixels) -> Pixels:
+    size = like.shape[1], like.shape[0]
+    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)
+
+
+def _limits(panel: Panel) -> tuple[float, float]:
+    if panel.style == "activations":
+        return 0, 1
+    high = panel.limit or float(np.abs(panel.array).max()) or 1.0
+    return -high if panel.style == "signed" else 0, high
+
+
+def _colours(name: str, values: Floats) -> Pixels:
+    from matplotlib import colormaps  # slow to import
+
+    return np.ascontiguousarray(colormaps[name](values, bytes=True)[..., :3])
+
+
+def _filter_sheet(filters: Floats) -> Floats:
+    count, height, width = filters.shape
+    strongest = filters[np.argsort(-np.linalg.norm(filters, axis=(1, 2)))]
+    # Each tile gets its own contrast, but a unit with next to no weights stays plain.
+    peaks = np.abs(strongest).max(axis=(1, 2), keepdims=True)
+    tiles = 0.5 + strongest / (2 * peaks.clip(min=0.05))
+    columns = math.ceil(count**0.5)
+    rows = math.ceil(count / columns)
+    tiles = np.pad(tiles, ((0, rows * columns - count), (0, 1), (0, 1)), constant_values=1)
+    sheet = tiles.reshape(rows, columns, height + 1, width + 1).swapaxes(1, 2)
+    return sheet.reshape(rows * (height + 1), -1)[:-1, :-1]
+
+
+def _as_bytes(image: Floats) -> Pixels:
+    return (image * 255).round().clip(0, 255).astype(np.uint8)
