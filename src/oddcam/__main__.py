@@ -1,0 +1,3 @@
+from oddcam.cli import main
+
+main()

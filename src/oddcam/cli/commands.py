@@ -1,0 +1,223 @@
+"""The commands."""
+
+import json
+import os
+import sys
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import oddcam
+from oddcam.cli import options, summaries
+from oddcam.cli.options import parse_assignments
+from oddcam.cli.session import progress_bars, session
+from oddcam.demo import run_demo
+from oddcam.detectors import DETECTORS, create
+from oddcam.detectors.model_file import check_model_path
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        summaries.say(f"oddcam {oddcam.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Learn what a fixed camera usually sees, and show what was unusual.
+
+    Try `oddcam demo`, then `oddcam scan VIDEO`.
+
+    The exit status is 0 if everything was read, with or without events; 1 if some input could
+    not be read in full; 2 for a wrong call.
+    """
+
+
+@app.command()
+def scan(
+    sources: options.Sources,
+    model: options.Model = None,
+    detector: options.DetectorName = None,
+    output: options.Folder = "oddcam-results",
+    adapt: options.Adapt = False,
+    continuous: Annotated[
+        bool, Option("--continuous", help="The sources follow one another without a break.")
+    ] = False,
+    no_clips: Annotated[bool, Option("--no-clips", help="Write thumbnails only.")] = False,
+    settings: options.Settings = None,
+    fps: options.Fps = None,
+    seed: options.Seed = 0,
+) -> None:
+    """Find what is unusual in recordings, and write a report.
+
+    Without a model, it first learns from the footage itself. It writes report.html, scores.csv,
+    events.json, events.csv, and a thumbnail and a clip for each event. A score of 1 or more is
+    an alarm.
+
+    Example: `oddcam scan monday/ --model door.oddcam -o monday-report`
+    """
+    with session():
+        with progress_bars() as progress:
+            result = oddcam.scan(
+                sources,
+                model,
+                detector=detector,
+                settings=parse_assignments(settings),
+                output=output,
+                adapt=adapt,
+                continuous=continuous,
+                clips=not no_clips,
+                fps=fps,
+                seed=seed,
+                progress=progress,
+            )
+        summaries.show_scan(result)
+
+
+@app.command()
+def learn(
+    sources: options.Sources,
+    output: Annotated[
+        str, Option("--output", "-o", metavar="MODEL", help="The model file, ending in .oddcam.")
+    ],
+    detector: options.DetectorName = None,
+    settings: options.Settings = None,
+    fps: options.Fps = None,
+    seed: options.Seed = 0,
+) -> None:
+    """Learn one camera from unlabelled, mostly ordinary footage.
+
+    A quarter of the footage is held back to set the alarm threshold. A few minutes are enough,
+    if they show the scene's usual light and traffic.
+
+    Example: `oddcam learn last-week/ -o door.oddcam`
+    """
+    with session():
+        check_model_path(output)
+        values = parse_assignments(settings)
+        with progress_bars() as progress:
+            learned = oddcam.learn(
+                sources, detector=detector, settings=values, fps=fps, seed=seed, progress=progress
+            )
+        learned.save(output)
+        frames = learned.training.frames if learned.training else 0
+        summaries.say(f"Learned {learned.name} from {frames} frames. Model: {output}")
+
+
+@app.command()
+def explain(
+    model: Annotated[str, Argument(metavar="MODEL", help="A model file.", show_default=False)],
+    source: Annotated[
+        str | None, Argument(metavar="[SOURCE]", help="Footage to show the model at work on.")
+    ] = None,
+    output: options.Folder = "oddcam-explanation",
+    at: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help="The frame to look at.", show_default="the most unusual"),
+    ] = None,
+    fps: options.Fps = None,
+) -> None:
+    """Write a page of pictures: what a model has learned, and how it sees a frame.
+
+    Example: `oddcam explain door.oddcam monday.mp4 --at 95`
+    """
+    with session():
+        with progress_bars() as progress:
+            result = oddcam.explain(model, source, at=at, output=output, fps=fps, progress=progress)
+        summaries.say(f"Explanation: {result.page}")
+
+
+@app.command()
+def evaluate(
+    dataset: Annotated[
+        str,
+        Argument(
+            metavar="DATASET",
+            help="A folder with train/, test/ and labels.csv, or UCSD or Avenue as downloaded.",
+            show_default=False,
+        ),
+    ],
+    model: options.Model = None,
+    detector: options.DetectorName = None,
+    adapt: options.Adapt = False,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    output: Annotated[
+        str | None,
+        Option("--output", "-o", metavar="DIR", help="Also write ROC plots and score maps here."),
+    ] = None,
+    settings: options.Settings = None,
+    fps: options.Fps = None,
+    seed: options.Seed = 0,
+) -> None:
+    """Measure a detector on labelled footage: AUC, EER and the figures for events.
+
+    Without a model, it first learns from the data set's training clips.
+
+    Example: `oddcam evaluate UCSDped2 --detector ead-dbm --adapt -o ped2-figures`
+    """
+    with session():
+        with progress_bars() as progress:
+            result = oddcam.evaluate(
+                dataset,
+                model,
+                detector=detector,
+                settings=parse_assignments(settings),
+                output=output,
+                adapt=adapt,
+                fps=fps,
+                seed=seed,
+                progress=progress,
+            )
+        if as_json:
+            typer.echo(json.dumps(result.figures()))
+        else:
+            summaries.show_evaluation(result)
+
+
+@app.command()
+def demo(
+    output: options.Folder = "oddcam-demo",
+    detector: options.DetectorName = None,
+    show: Annotated[
+        bool, Option("--open/--no-open", help="Open the report in a browser, on a desktop.")
+    ] = True,
+    seed: options.Seed = 0,
+) -> None:
+    """Generate a small scene, learn it, scan it and show the report. Needs no download."""
+    with session():
+        with progress_bars() as progress:
+            result = run_demo(Path(output), detector, seed, progress)
+        summaries.show_scan(result)
+        # Without a desktop, Python would hand the terminal to a text-mode browser.
+        has_desktop = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
+        if show and has_desktop and sys.stdout.isatty() and result.report:
+            webbrowser.open(result.report.resolve().as_uri())
+
+
+@app.command()
+def detectors(
+    name: Annotated[
+        str | None, Argument(metavar="[NAME]", help="Show this detector's settings.")
+    ] = None,
+) -> None:
+    """List the detectors, or the settings of one with their defaults."""
+    with session():
+        if name:
+            summaries.show_settings(create(name))
+        else:
+            summaries.show_detectors(DETECTORS.values())

@@ -1,0 +1,80 @@
+"""What the commands print when they are done."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+
+from oddcam.cli.session import printable
+from oddcam.detectors.base import Detector
+from oddcam.evaluation import Evaluation
+from oddcam.pipeline import ScanResult
+from oddcam.report.html import clock
+
+_EVENTS_SHOWN = 5
+
+
+def say(line: str) -> None:
+    Console(soft_wrap=True).out(printable(line), highlight=False)
+
+
+def show_scan(result: ScanResult) -> None:
+    count, seconds = len(result.events), sum(reading.duration for reading in result.sources)
+    unread = "" if result.complete else ", not all of which could be read"
+    say(f"{count or 'No'} event{'s' * (count != 1)} in {clock(seconds)} of footage{unread}.")
+    for event in sorted(result.events, key=lambda each: -each.score)[:_EVENTS_SHOWN]:
+        where = f"  ({event.source})" if len(result.sources) > 1 else ""
+        say(f"  {event.score:5.2f}  {clock(event.start)}-{clock(event.end)}  {event.reason}{where}")
+    if count > _EVENTS_SHOWN:
+        say(f"  and {count - _EVENTS_SHOWN} more")
+    say(f"Report: {result.report}")
+
+
+def show_evaluation(result: Evaluation) -> None:
+    def percent(share: float | None) -> str:
+        return "-" if share is None else f"{100 * share:.1f}"
+
+    delay = "-" if result.median_delay is None else f"{result.median_delay:.1f}"
+    say(
+        f"{result.detector}{' --adapt' * result.adapt} on {result.dataset}: {result.frames} frames "
+        f"in {result.clips} clips, {result.clips_with_masks} with masks"
+    )
+    rows = {
+        "Frame AUC": percent(result.frame_auc),
+        "Frame EER": percent(result.frame_eer),
+        "Mean of the clips' AUCs": percent(result.mean_clip_auc),
+        "Pixel AUC": percent(result.pixel_auc),
+        "Pixel EER": percent(result.pixel_eer),
+        "Dual-pixel AUC": percent(result.dual_pixel_auc),
+        f"Labelled intervals caught, % of {result.intervals}": percent(result.intervals_caught),
+        "Normal frames inside events, %": percent(result.normal_frames_alarmed),
+        "False events an hour": f"{result.false_events_per_hour:.1f}",
+        "Median delay to the first alarm, s": delay,
+    }
+    for name, value in rows.items():
+        say(f"  {name:<38}{value:>7}")
+
+
+def show_detectors(detectors: Iterable[type[Detector[Any]]]) -> None:
+    _show_table((detector.name, detector.summary) for detector in detectors)
+    say("For a detector's settings: oddcam detectors NAME")
+
+
+def show_settings(detector: Detector[Any]) -> None:
+    say(f"{detector.name}: {detector.summary}")
+    fields = detector.settings_type.model_fields.items()
+    _show_table((name, _as_typed(field.default), field.description) for name, field in fields)
+
+
+def _show_table(rows: Iterable[tuple[str, ...]]) -> None:
+    table = Table(box=None, show_header=False)
+    for row in rows:
+        table.add_row(*row)
+    Console(markup=False, highlight=False).print(table)
+
+
+def _as_typed(default: object) -> str:
+    if isinstance(default, tuple):
+        return ",".join(map(str, default))
+    return "auto" if default is None else str(default)
