@@ -4,7 +4,8 @@ from importlib.metadata import version
 
 from oddcam.api import learn, scan
 from oddcam.detectors import load
-from oddcam.detectors.base import Detection, Detector
+from oddcam.detectors.base import Detector
+from oddcam.detectors.detection import Detection
 from oddcam.errors import (
     InputError,
     ModelError,
@@ -16,7 +17,7 @@ from oddcam.errors import (
 from oddcam.evaluation import Evaluation, evaluate
 from oddcam.events.event import Event
 from oddcam.explanation import Explanation, explain
-from oddcam.pipeline import ScanResult
+from oddcam.results import ScanResult
 
 __version__ = version("oddcam")
 __all__ = [

@@ -2,25 +2,29 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack
 
-from oddcam import detectors, pipeline, report
-from oddcam.detectors.base import Detection, Detector
-from oddcam.errors import OddcamWarning, UnreadWarning, UsageError
-from oddcam.events.event import Event
-from oddcam.output import output_folder
-from oddcam.pipeline import ScanResult, Scores
-from oddcam.progress import Progress, silent
-from oddcam.video.footage import Frame, analysed_frames
+from oddcam import detectors, report
+from oddcam.detectors.base import Detector
+from oddcam.errors import InputError, OddcamWarning, UnreadWarning, UsageError
+from oddcam.output import cache_folder, output_folder
+from oddcam.progress import Progress, counting, silent
+from oddcam.results import ScanResult
+from oddcam.scanning.cache import Cache
+from oddcam.scanning.cameras import OTHER_SHAPE
+from oddcam.scanning.learning import THOROUGH, Learning
+from oddcam.scanning.scanner import Scanner
+from oddcam.scanning.workers import workers_at
+from oddcam.video.footage import whole
+from oddcam.video.reading import Reading
 from oddcam.video.recording import Recording
-from oddcam.video.sources import Sources, StrPath, find_recordings
+from oddcam.video.sources import Sources, StrPath, Timing, find_recordings
 
 Model: TypeAlias = Detector[Any] | StrPath
 
 _LITTLE_FOOTAGE = 10.0  # seconds
-_OTHER_SHAPE = 0.1  # a change of aspect ratio that rescaling one camera's video does not cause
 
 
 def learn(
@@ -28,16 +32,14 @@ def learn(
     *,
     detector: str | None = None,
     settings: Mapping[str, object] | None = None,
-    fps: float | None = None,
+    continuous: bool = False,
     seed: int = 0,
     progress: Progress = silent,
+    **timing: Unpack[Timing],
 ) -> Detector[Any]:
     """Learn what one camera usually sees, from video files or folders of videos or frames."""
     untrained = detectors.create(detector, settings)
-    recordings = find_recordings(sources, fps)
-    learned = fit(untrained, recordings, seed, progress)
-    warn_about(recordings)
-    return learned
+    return fit(untrained, find_recordings(sources, **timing), seed, progress, continuous=continuous)
 
 
 def scan(
@@ -49,30 +51,41 @@ def scan(
     output: StrPath | None = None,
     adapt: bool = False,
     continuous: bool = False,
-    clips: bool = True,
-    fps: float | None = None,
+    max_clips: int = report.MAX_CLIPS,
+    ray: str | None = None,
     seed: int = 0,
     progress: Progress = silent,
+    **timing: Unpack[Timing],
 ) -> ScanResult:
-    """Find what is unusual in `sources`. Without a `model`, learn from them first.
+    """Find what is unusual in `sources`. Without a `model`, learn each camera in them first.
 
     `model` is a detector or a model file, and is left as it is. With `output`, the scores, the
-    events and the report are written into that folder.
+    events and the report are written into that folder, and what an earlier scan into it has
+    finished is not done again. `ray` is the address of a cluster to do the work on.
     """
+    if max_clips < 0:
+        raise UsageError(f"the number of clips must not be negative, and is {max_clips}")
     chosen = choose_detector(model, detector, settings)
-    recordings = find_recordings(sources, fps)
+    recordings = find_recordings(sources, **timing)
 
-    def find_events() -> ScanResult:
+    def find_events(cache: Cache) -> ScanResult:
+        with workers_at(ray) as workers:
+            scanner = Scanner(workers, progress, cache, adapt, seed)
+            result = scanner.scan(chosen, recordings, continuous=continuous)
         if chosen.training is None:
-            fit(chosen, recordings, seed, progress)
-        return scan_recordings(chosen, recordings, progress, adapt=adapt, continuous=continuous)
+            _warn_if_little(result.detectors)
+        for reading, camera in zip(result.sources, result.cameras, strict=True):
+            _note_other_shape(result.detectors[camera], reading)
+        warn_about(result.sources)
+        return result
 
     if output is None:
-        return find_events()
-    with output_folder(Path(output), "scan", report.FILES) as scratch:
-        result = find_events()
-        report.write(result, recordings, scratch, clips=clips, progress=progress)
-    result.report = Path(output) / report.PAGE
+        return find_events(Cache())
+    folder = Path(output)
+    with output_folder(folder, "scan", report.FILES) as scratch:
+        result = find_events(Cache(cache_folder(folder, "scan")))
+        report.write(result, recordings, scratch, folder, max_clips, progress)
+    result.report = folder / report.PAGE
     return result
 
 
@@ -84,69 +97,30 @@ def choose_detector(
         return detectors.create(detector, settings)
     if detector is not None:
         raise UsageError("give a model or a detector, not both: a model knows its detector")
-    settings = settings or {}
-    if fixed := sorted(settings.keys() - {"threshold"}):
-        raise UsageError(
-            f"only threshold can be set on a learned model; to change {fixed[0]}, learn again"
-        )
     learned = model if isinstance(model, Detector) else detectors.load(model)
-    return learned.copy(threshold=settings.get("threshold"))
+    return learned.copy(**settings or {})
 
 
 def fit(
-    detector: Detector[Any], recordings: Sequence[Recording], seed: int, progress: Progress
+    untrained: Detector[Any],
+    recordings: Sequence[Recording],
+    seed: int,
+    progress: Progress,
+    *,
+    continuous: bool = False,
 ) -> Detector[Any]:
-    detector.fit(frames_for(detector, recordings, "Reading", progress), seed, progress)
-    if detector.training and detector.training.seconds < _LITTLE_FOOTAGE:
-        _warn(
-            f"learned from only {detector.training.seconds:.1f} s of footage, which is little: "
-            "expect false alarms"
-        )
-    return detector
+    task = Learning(untrained, whole(recordings, continuous=continuous), THOROUGH, seed, progress)
+    learned = task(counting("Reading", [task], progress))
+    if isinstance(learned, InputError):
+        raise learned
+    _warn_if_little([learned])
+    warn_about(recording.reading for recording in recordings)
+    return learned
 
 
-def frames_for(
-    detector: Detector[Any],
-    recordings: Sequence[Recording],
-    stage: str,
-    progress: Progress,
-    *,
-    continuous: bool = False,
-) -> Iterator[Frame]:
-    size, rate = detector.frame_size, detector.settings.analysis_fps
-    return analysed_frames(
-        recordings, size, rate, continuous=continuous, stage=stage, progress=progress
-    )
-
-
-def scan_recordings(
-    detector: Detector[Any],
-    recordings: Sequence[Recording],
-    progress: Progress,
-    *,
-    adapt: bool,
-    continuous: bool = False,
-    on_detection: Callable[[Detection], None] | None = None,
-) -> ScanResult:
-    frames = frames_for(detector, recordings, "Scanning", progress, continuous=continuous)
-    scores = [Scores() for _ in recordings]
-    events = []
-    for found in pipeline.run(detector, frames, [r.source for r in recordings], adapt=adapt):
-        if isinstance(found, Event):
-            events.append(found)
-            continue
-        scores[found.frame.source].add(found)
-        if on_detection:
-            on_detection(found)
-    for recording in recordings:
-        _note_other_shape(detector, recording)
-    warn_about(recordings)
-    return ScanResult([r.reading for r in recordings], scores, events, detector, adapt)
-
-
-def warn_about(recordings: Iterable[Recording]) -> None:
+def warn_about(sources: Iterable[Reading]) -> None:
     """Warn of each source that was not read in full, and once of each note."""
-    readings = [recording.reading for recording in recordings]
+    readings = list(sources)
     for reading in readings:
         if reading.problem:
             _warn(reading.problem, UnreadWarning)
@@ -155,11 +129,17 @@ def warn_about(recordings: Iterable[Recording]) -> None:
         _warn(f"{first}{f' (and {count - 1} more)' * (count > 1)} {note}")
 
 
-def _note_other_shape(detector: Detector[Any], recording: Recording) -> None:
-    if detector.training and recording.reading.size:
-        (width, height), learned = recording.reading.size, detector.training.size
-        if abs(width * learned[1] / (height * learned[0]) - 1) > _OTHER_SHAPE:
-            recording.reading.notes.append(
+def _warn_if_little(learned: Iterable[Detector[Any]]) -> None:
+    least = min(each.training.seconds for each in learned if each.training)
+    if least < _LITTLE_FOOTAGE:
+        _warn(f"learned from only {least:.1f} s of footage, which is little: expect false alarms")
+
+
+def _note_other_shape(detector: Detector[Any], reading: Reading) -> None:
+    if detector.training and reading.size:
+        (width, height), learned = reading.size, detector.training.size
+        if abs(width * learned[1] / (height * learned[0]) - 1) > OTHER_SHAPE:
+            reading.notes.append(
                 f"is {width}×{height}, but the model learned from {learned[0]}×{learned[1]}: "
                 "a model fits one camera only"
             )

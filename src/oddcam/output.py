@@ -34,6 +34,11 @@ def written_by_oddcam(folder: Path) -> set[Path]:
     return {folder / name for listing in folder.glob(f"{_MARK}*.json") for name in _listed(listing)}
 
 
+def cache_folder(folder: Path, job: str) -> Path:
+    """Where `job` may keep work for its next run."""
+    return folder / f"{_MARK}{job}.cache"
+
+
 @contextmanager
 def output_folder(folder: Path, job: str, patterns: Iterable[str]) -> Iterator[Path]:
     """Yield a scratch folder whose files replace `job`'s earlier results once the block succeeds.

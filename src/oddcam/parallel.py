@@ -1,14 +1,18 @@
-"""Threads. NumPy, OpenCV and FFmpeg release the GIL, so threads are enough to fill the cores."""
+"""Threads within one process, and keeping the libraries' own from fighting over the cores."""
 
 import os
+import signal
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, closing
+from contextlib import closing, contextmanager
 from functools import cache
 from itertools import islice
 from typing import TypeVar
 
+import cv2
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
@@ -16,6 +20,29 @@ R = TypeVar("R")
 
 _MOST_THREADS = 4  # beyond this, the Python between array operations is the limit
 _READ_AHEAD = 16
+_has_one_core = False
+
+
+def cores() -> int:
+    """How many this process may use."""
+    if _has_one_core:
+        return 1
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """For a process whose siblings have the other cores."""
+    global _has_one_core
+    before, _has_one_core = _has_one_core, True
+    try:
+        yield
+    finally:
+        _has_one_core = before
+
+
+def decoder_threads() -> int:
+    return min(cores(), 8)
 
 
 @cache
@@ -23,16 +50,22 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-def single_threaded_blas() -> AbstractContextManager[object]:
-    """Our matrices are too small to split, and idle BLAS threads spin on the decoder's cores."""
-    limit: AbstractContextManager[object] = _blas().limit(limits=1)
-    return limit
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """Our arrays are too small to split, and idle threads would spin on the decoder's cores."""
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with _blas().limit(limits=1):
+            yield
+    finally:
+        cv2.setNumThreads(before)
 
 
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """Keyed by process, since a forked child inherits a pool without its threads."""
-    return ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    return ThreadPoolExecutor(min(cores(), _MOST_THREADS))
 
 
 def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
@@ -46,8 +79,25 @@ def read_ahead(items: Generator[T, None, None]) -> Iterator[T]:
     def batch() -> list[T]:
         return list(islice(items, _READ_AHEAD))
 
+    if cores() == 1:
+        with closing(items):
+            yield from items
+        return
     with closing(items), ThreadPoolExecutor(1) as thread:
         coming = deque(thread.submit(batch) for _ in range(2))
         while ready := coming.popleft().result():
             coming.append(thread.submit(batch))
             yield from ready
+
+
+def serve_parent() -> None:
+    """In a child process: leave Ctrl-C to the parent, and end with it, even if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent = os.getppid()
+
+    def follow() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=follow, daemon=True).start()

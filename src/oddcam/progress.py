@@ -1,6 +1,6 @@
 """How long jobs tell their caller where they are."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
 T = TypeVar("T")
@@ -13,6 +13,23 @@ class Progress(Protocol):
 
 def silent(stage: str, done: float, total: float) -> None:
     """The default: report nothing."""
+
+
+class Timed(Protocol):
+    @property
+    def seconds(self) -> float: ...
+
+
+def counting(stage: str, work: Iterable[Timed], progress: Progress) -> Callable[[float], None]:
+    """A function to call with each further stretch of `work` that is done, in seconds."""
+    done, total = 0.0, sum(each.seconds for each in work)
+
+    def advance(seconds: float) -> None:
+        nonlocal done
+        done += seconds
+        progress(stage, min(done, total), total)
+
+    return advance
 
 
 def tracked(items: Sequence[T], stage: str, progress: Progress) -> Iterator[T]:

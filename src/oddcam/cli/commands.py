@@ -55,19 +55,27 @@ def scan(
     detector: options.DetectorName = None,
     output: options.Folder = "oddcam-results",
     adapt: options.Adapt = False,
-    continuous: Annotated[
-        bool, Option("--continuous", help="The sources follow one another without a break.")
-    ] = False,
+    continuous: options.Continuous = False,
     no_clips: Annotated[bool, Option("--no-clips", help="Write thumbnails only.")] = False,
+    max_clips: Annotated[
+        int, Option(metavar="N", help="Write clips for this many of the most unusual events.")
+    ] = 200,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Spread the work over this Ray cluster.")
+    ] = None,
     settings: options.Settings = None,
+    start: options.Start = None,
+    end: options.End = None,
+    timezone: options.Timezone = None,
+    recorded_at: options.RecordedAt = None,
     fps: options.Fps = None,
     seed: options.Seed = 0,
 ) -> None:
     """Find what is unusual in recordings, and write a report.
 
-    Without a model, it first learns from the footage itself. It writes report.html, scores.csv,
-    events.json, events.csv, and a thumbnail and a clip for each event. A score of 1 or more is
-    an alarm.
+    Without a model, it first learns each camera from the footage itself. It writes report.html,
+    scores.csv, events.json, events.csv, and a thumbnail and a clip for each event. A score of 1 or
+    more is an alarm. Run again into the same folder, it scans only what is new or changed.
 
     Example: `oddcam scan monday/ --model door.oddcam -o monday-report`
     """
@@ -81,7 +89,12 @@ def scan(
                 output=output,
                 adapt=adapt,
                 continuous=continuous,
-                clips=not no_clips,
+                max_clips=0 if no_clips else max_clips,
+                ray=ray,
+                start=start,
+                end=end,
+                timezone=timezone,
+                recorded_at=recorded_at,
                 fps=fps,
                 seed=seed,
                 progress=progress,
@@ -96,14 +109,19 @@ def learn(
         str, Option("--output", "-o", metavar="MODEL", help="The model file, ending in .oddcam.")
     ],
     detector: options.DetectorName = None,
+    continuous: options.Continuous = False,
+    start: options.Start = None,
+    end: options.End = None,
+    timezone: options.Timezone = None,
+    recorded_at: options.RecordedAt = None,
     settings: options.Settings = None,
     fps: options.Fps = None,
     seed: options.Seed = 0,
 ) -> None:
     """Learn one camera from unlabelled, mostly ordinary footage.
 
-    A quarter of the footage is held back to set the alarm threshold. A few minutes are enough,
-    if they show the scene's usual light and traffic.
+    A few minutes are enough, if they show the scene's usual traffic. With days of footage it also
+    learns what is usual at each hour, and aims at one false alarm a day.
 
     Example: `oddcam learn last-week/ -o door.oddcam`
     """
@@ -112,7 +130,17 @@ def learn(
         values = parse_assignments(settings)
         with progress_bars() as progress:
             learned = oddcam.learn(
-                sources, detector=detector, settings=values, fps=fps, seed=seed, progress=progress
+                sources,
+                detector=detector,
+                settings=values,
+                continuous=continuous,
+                start=start,
+                end=end,
+                timezone=timezone,
+                recorded_at=recorded_at,
+                fps=fps,
+                seed=seed,
+                progress=progress,
             )
         learned.save(output)
         frames = learned.training.frames if learned.training else 0

@@ -11,7 +11,7 @@ Sources = Annotated[
     list[str],
     Argument(
         metavar="SOURCE...",
-        help="Video files, folders of recordings, or folders of frames, all from one camera.",
+        help="Video files, folders of recordings, or folders of frames.",
         show_default=False,
     ),
 ]
@@ -42,6 +42,42 @@ Fps = Annotated[
         "--fps",
         metavar="RATE",
         help="The true frame rate, in place of timestamps: for folders of frames and raw H.264.",
+    ),
+]
+Continuous = Annotated[
+    bool, Option("--continuous", help="The sources follow one another without a break.")
+]
+_TIMES = "Times"
+Start = Annotated[
+    str | None,
+    Option(
+        "--start",
+        metavar="TIME",
+        help="Skip what is earlier: `1:30` into each recording, or `'2027-01-02 18:30'`.",
+        rich_help_panel=_TIMES,
+    ),
+]
+End = Annotated[
+    str | None, Option("--end", metavar="TIME", help="Skip what is later.", rich_help_panel=_TIMES)
+]
+Timezone = Annotated[
+    str | None,
+    Option(
+        "--timezone",
+        metavar="ZONE",
+        help="The camera's time zone, such as Europe/Berlin.",
+        show_default="this computer's",
+        rich_help_panel=_TIMES,
+    ),
+]
+RecordedAt = Annotated[
+    str | None,
+    Option(
+        "--recorded-at",
+        metavar="TIME",
+        help="The date and time at which the first source starts. The others follow it.",
+        show_default="from names or tags",
+        rich_help_panel=_TIMES,
     ),
 ]
 Seed = Annotated[

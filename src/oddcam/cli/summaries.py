@@ -9,8 +9,8 @@ from rich.table import Table
 from oddcam.cli.session import printable
 from oddcam.detectors.base import Detector
 from oddcam.evaluation import Evaluation
-from oddcam.pipeline import ScanResult
 from oddcam.report.html import clock
+from oddcam.results import ScanResult
 
 _EVENTS_SHOWN = 5
 
@@ -20,9 +20,15 @@ def say(line: str) -> None:
 
 
 def show_scan(result: ScanResult) -> None:
-    count, seconds = len(result.events), sum(reading.duration for reading in result.sources)
+    count, seconds = len(result.events), result.seconds
     unread = "" if result.complete else ", not all of which could be read"
     say(f"{count or 'No'} event{'s' * (count != 1)} in {clock(seconds)} of footage{unread}.")
+    if len(result.detectors) > 1:
+        say(f"It shows {len(result.detectors)} different views, and each was learned by itself.")
+    if result.reused:
+        say(f"An earlier scan had already done {clock(result.reused)} of it.")
+    if gaps := len(result.gaps):
+        say(f"It has {gaps} gap{'s' * (gaps > 1)} in its coverage, listed in the report.")
     for event in sorted(result.events, key=lambda each: -each.score)[:_EVENTS_SHOWN]:
         where = f"  ({event.source})" if len(result.sources) > 1 else ""
         say(f"  {event.score:5.2f}  {clock(event.start)}-{clock(event.end)}  {event.reason}{where}")
@@ -76,5 +82,5 @@ def _show_table(rows: Iterable[tuple[str, ...]]) -> None:
 
 def _as_typed(default: object) -> str:
     if isinstance(default, tuple):
-        return ",".join(map(str, default))
+        return ",".join(map(str, default)) or "none"
     return "auto" if default is None else str(default)

@@ -5,8 +5,8 @@ from pathlib import Path
 from oddcam import api
 from oddcam.demo.scene import write_footage
 from oddcam.output import output_folder
-from oddcam.pipeline import ScanResult
 from oddcam.progress import Progress, silent
+from oddcam.results import ScanResult
 
 _USUAL, _TODAY, _MODEL = "usual.mp4", "today.mp4", "square.oddcam"
 

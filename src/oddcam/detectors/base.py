@@ -3,106 +3,113 @@
 import math
 import os
 from abc import ABC, abstractmethod
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import deepcopy
-from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Literal, NamedTuple, Self
+from datetime import datetime
+from itertools import chain, islice
+from typing import Any, ClassVar, Generic, Self
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from oddcam.arrays import Arrays, Floats, Pixels, Size
-from oddcam.detectors.calibration import HoldBack, alarm_threshold
+from oddcam.arrays import Arrays, Floats, Pixels, Size, nested, within
+from oddcam.detectors.detection import ALARM, Alarm, Detection, Kind, Layers
 from oddcam.detectors.figures import Figure, Footage, Panel
-from oddcam.detectors.model_file import Header, Training, write_model
-from oddcam.detectors.settings import S, parse_settings
+from oddcam.detectors.model_file import Header, Training, checksum, write_model
+from oddcam.detectors.settings import ADJUSTABLE, S, parse_settings
 from oddcam.errors import InputError, UsageError
-from oddcam.features.components import ComponentFilter
-from oddcam.parallel import single_threaded_blas
-from oddcam.progress import Progress, silent, tracked
-from oddcam.video.footage import Frame
-from oddcam.video.picture import Scaler, picture_of
+from oddcam.features.areas import crop_around, in_shares, watched
+from oddcam.parallel import single_threaded
+from oddcam.progress import Progress, silent
+from oddcam.video.footage import Frame, FrameMaker
+from oddcam.video.framing import Framing
+from oddcam.video.picture import picture_of
 
-Kind = Literal[
-    "speed", "direction", "presence", "left-object", "appearance", "crowd", "view-changed"
-]
+Words = Callable[[Kind, int], str | None]  # an alarm's kind and its hottest cell, in plain words
 
-_ADAPTIVE_RUNS = 8  # adapting is slow, so its threshold is set on the highest-scoring runs alone
-
-
-class Evidence(NamedTuple):
-    """What a detector makes of one frame."""
-
-    raw: Floats  # a map over the frame; never negative, and higher is more unusual
-    kind: Kind
-
-
-@dataclass(frozen=True, slots=True)
-class Detection:
-    frame: Frame
-    heat: Floats  # a coarse map over the whole frame; 1.0 is the alarm threshold
-    kind: Kind  # what an alarm here would be
-
-    @property
-    def score(self) -> float:
-        return float(self.heat.max())
+LEAST_FRAMES = 20
+_LESSON_MARGIN = 1.5  # the same thing never scores quite the same twice
+_LESSON_REACH = np.ones((5, 5), np.uint8)
 
 
 class Detector(ABC, Generic[S]):
-    """Learns one camera, then scores its frames in order.
-
-    A subclass supplies `_learn`, `_measure`, `_arrays`, `_restore` and `figures`. Holding footage
-    back, the threshold, the removal of short-lived alarms and the model file are the same for all.
-    """
+    """Learns one camera, then scores its frames in order."""
 
     name: ClassVar[str]
     summary: ClassVar[str]
-    frame_size: ClassVar[Size]
     settings_type: type[S]
-    _noise_floor: ClassVar[float]  # the least threshold, for scenes in which nothing ever changes
-    _looks_back: ClassVar[int] = 0  # earlier frames that `_measure` needs
-    _adapting_shifts_scores: ClassVar[bool] = False  # then adapting has a threshold of its own
 
     def __init__(self, settings: S) -> None:
         self.settings = settings
         self.training: Training | None = None
-        self.background: Pixels = np.zeros(self.frame_size[::-1], np.uint8)  # the empty scene
-        self._thresholds = (1.0, 1.0)  # frozen, adapting
-        self._filter = ComponentFilter(settings.min_frames)
-        self._unmeasured: list[Frame] = []
-        self._in_filter: deque[tuple[Frame, Kind]] = deque()
-        self._last_fed: tuple[int, float] | None = None
+        self.framing: Framing | None = None  # fixed by the first picture
+        self.background: Pixels = np.zeros((1, 1), np.uint8)  # the empty scene
+        self._lessons: dict[str, Layers] = {}
+        self._allowances: dict[Kind, Floats] = {}
+        self._feeding: tuple[FrameMaker, int, float] | None = None
+
+    @property
+    def rate(self) -> float:
+        return self.settings.analysis_fps
 
     @property
     def delay(self) -> int:
         """The most frames that are held back before their detections come out."""
-        return max(self._filter.delay, self._looks_back)
+        return 0
 
     @property
-    def memory(self) -> int:
-        """How many earlier frames a frame's score depends on, unless adapting."""
-        return self._filter.context + self._looks_back
+    @abstractmethod
+    def memory(self) -> float:
+        """The seconds of earlier footage that a frame's score can depend on, unless adapting."""
 
-    def threshold(self, *, adapt: bool = False) -> float:
-        """The raw value that scores 1.0."""
-        return self.settings.threshold or self._thresholds[adapt]
+    @property
+    def quiet_memory(self) -> float:
+        """`memory`, at a moment when no alarm is on."""
+        return self.memory
 
-    def fit(self, frames: Iterable[Frame], seed: int = 0, progress: Progress = silent) -> Self:
-        """Learn from a stream of frames, and calibrate on a part that is held back."""
+    def framing_for(self, size: Size) -> Framing:
+        self.framing = self.framing or self._framing(size)
+        return self.framing
+
+    def view_size_for(self, size: Size) -> Size:
+        return (self.framing or self._framing(size)).view_size
+
+    def fit(
+        self,
+        frames: Iterable[Frame],
+        seed: int = 0,
+        progress: Progress = silent,
+        span: float | None = None,
+    ) -> Self:
+        """Learn from a stream of frames, which may be a sample of `span` seconds of footage."""
         if seed < 0:
             raise UsageError(f"the seed must not be negative, and is {seed}")
-        holding_rng, learning_rng = np.random.default_rng(seed).spawn(2)
-        footage = HoldBack(frames, holding_rng)
-        with single_threaded_blas():
-            self._learn(footage.for_learning(), learning_rng, progress)
-        self.training = Training(
-            frames=footage.frames, seconds=round(footage.seconds, 2), size=footage.size, seed=seed
-        )
-        runs = footage.runs()
-        stills = [frame.pixels for run in runs for frame in run[:: 1 + len(runs) // 4]]
-        self.background = np.median(stills, axis=0).astype(np.uint8)
-        self._calibrate(runs, progress)
+        coming = iter(frames)
+        head = list(islice(coming, LEAST_FRAMES))
+        if len(head) < LEAST_FRAMES:
+            raise InputError(
+                f"the footage is too short to learn from: {len(head)} analysed "
+                f"frame{'s' * (len(head) != 1)}, and at least {LEAST_FRAMES} are needed"
+            )
+        size, count, seconds = head[0].size, 0, 0.0
+        areas = {
+            name: in_shares(getattr(self.settings, name), size) for name in ("watch", "ignore")
+        }
+        self.settings = self.settings.model_copy(update=areas)
+
+        def counted() -> Iterator[Frame]:
+            nonlocal count, seconds
+            gap = head[1].elapsed or 0.0
+            for frame in chain(head, coming):
+                gap = frame.elapsed or gap
+                count, seconds = count + 1, seconds + gap
+                yield frame
+
+        with single_threaded():
+            self._fit(counted(), np.random.default_rng(seed), progress, span)
+        self.training = Training(frames=count, seconds=round(seconds, 2), size=size, seed=seed)
+        self.cut()
         return self
 
     def score(self, frame: Frame, *, adapt: bool = False) -> list[Detection]:
@@ -111,69 +118,78 @@ class Detector(ABC, Generic[S]):
         With `adapt`, the detector learns from the frame after scoring it.
         """
         self._require_training()
-        ready = self.cut() if frame.elapsed is None else []
-        # A frame that cannot be measured alone shares the evidence of the next one.
-        self._unmeasured.append(frame)
-        with single_threaded_blas():
-            evidence = self._measure(frame, adapt)
-        if evidence is not None:
-            heat = (evidence.raw / self.threshold(adapt=adapt)).astype(np.float32)
-            for waiting in self._unmeasured:
-                self._in_filter.append((waiting, evidence.kind))
-                ready += self._release(self._filter.push(heat))
-            self._unmeasured.clear()
-        return ready
+        ended = self._flush() if frame.elapsed is None else []
+        return ended + self._score(frame, adapt)
 
     def feed(
-        self, image: NDArray[Any], time: float | None = None, *, adapt: bool = False
+        self,
+        image: NDArray[Any],
+        time: float | None = None,
+        *,
+        wall_clock: datetime | None = None,
+        adapt: bool = False,
     ) -> list[Detection]:
         """`score` for a NumPy image of any size: uint8, grey (H, W) or RGB (H, W, 3).
 
         `time` is in seconds. Without it, frames are taken to come at `analysis_fps`.
         """
-        picture = picture_of(image)
-        index, elapsed = 0, None
-        if self._last_fed is not None:
-            index, before = self._last_fed[0] + 1, self._last_fed[1]
-            time = before + 1 / self.settings.analysis_fps if time is None else time
-            if not (math.isfinite(time) and time > before):
-                raise UsageError(f"time must increase, but {time:g} follows {before:g}")
-            elapsed = time - before
-        pixels = Scaler().grey(picture, self.frame_size)
-        frame = Frame(pixels, index, time or 0.0, elapsed, picture.size)
-        ready = self.score(frame, adapt=adapt)
-        self._last_fed = frame.index, frame.time
-        return ready
+        maker, index, before = self._feeding or (FrameMaker(self), -1, -math.inf)
+        if time is None:
+            time = before + 1 / self.rate if self._feeding else 0.0
+        if not (math.isfinite(time) and time > before):
+            raise UsageError(f"time must increase, but {time:g} follows {before:g}")
+        frame = maker.frame(picture_of(image, index + 1, time), wall_clock=wall_clock)
+        self._feeding = maker, index + 1, time
+        with single_threaded():
+            return self.score(frame, adapt=adapt)
 
     def cut(self) -> list[Detection]:
         """End the recording: return the detections held back, and forget short-term state."""
-        self._unmeasured.clear()
-        self._last_fed = None
-        self._forget()
-        return self._release(self._filter.flush())
+        self._feeding = None
+        return self._flush()
 
-    def copy(self, *, threshold: object = None) -> Self:
-        """An independent detector at the start of a recording, if wanted with a fixed threshold."""
-        twin = deepcopy(self)
+    def teach(self, lessons: Mapping[str, Layers]) -> None:
+        """Take each footprint as normal from now on: that much, of that kind, at those places.
+
+        These replace all earlier lessons, so leaving one out undoes it.
+        """
+        self._lessons, self._allowances = dict(lessons), {}
+        for footprint in lessons.values():
+            for kind, heat in footprint.items():
+                reach = cv2.dilate(heat.astype(np.float32), _LESSON_REACH) * _LESSON_MARGIN
+                self._allowances[kind] = np.maximum(self._allowances.get(kind, 1), reach)
+
+    @property
+    def lessons(self) -> Mapping[str, Layers]:
+        return self._lessons
+
+    def copy(self, **changes: object) -> Self:
+        """An independent detector at the start of a recording, with settings changed."""
+        if fixed := sorted(changes.keys() - set(ADJUSTABLE)):
+            parse_settings(self.settings_type, {fixed[0]: changes[fixed[0]]})  # is it one at all?
+            raise UsageError(
+                f"to change {fixed[0]}, learn again; a learned model takes only "
+                f"{', '.join(ADJUSTABLE)}"
+            )
+        twin = deepcopy(self, {id(self._feeding): None})
+        twin.settings = parse_settings(self.settings_type, self.settings.model_dump() | changes)
         twin.cut()
-        if threshold is not None:
-            changed = self.settings.model_dump() | {"threshold": threshold}
-            twin.settings = parse_settings(self.settings_type, changed)
         return twin
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        header = Header(
-            detector=self.name,
-            settings=self.settings.model_dump(mode="json"),
-            thresholds=self._thresholds,
-            training=self._require_training(),
-        )
-        write_model(path, header, self._arrays() | {"background": self.background})
+        write_model(path, *self._stored())
+
+    def digest(self) -> str:
+        """Equal for two detectors only if they score alike."""
+        header, arrays = self._stored()
+        return checksum(header.model_dump(mode="json"), arrays)
 
     def restore(self, header: Header, arrays: Arrays) -> None:
-        self.training, self._thresholds = header.training, header.thresholds
+        self.training, self.framing = header.training, header.framing
         self.background = arrays["background"]
         self._restore(arrays)
+        lessons: Any = {n: within(f"lesson/{i}", arrays) for i, n in enumerate(header.lessons)}
+        self.teach(lessons)
 
     @abstractmethod
     def figures(self, footage: Footage) -> list[Figure]:
@@ -184,12 +200,26 @@ class Detector(ABC, Generic[S]):
         return None
 
     @abstractmethod
-    def _learn(self, frames: Iterator[Frame], rng: np.random.Generator, progress: Progress) -> None:
-        """Read all of `frames`, keeping a bounded sample."""
+    def _frame_size(self, seen: Size) -> Size:
+        """The size at which to analyse a view, or a crop, of `seen` pixels."""
 
     @abstractmethod
-    def _measure(self, frame: Frame, adapt: bool) -> Evidence | None:
-        """None if the frame follows a cut and says nothing by itself."""
+    def _fit(
+        self,
+        frames: Iterator[Frame],
+        rng: np.random.Generator,
+        progress: Progress,
+        span: float | None,
+    ) -> None:
+        """Read all of `frames`, keeping a bounded sample; set `background`; calibrate."""
+
+    @abstractmethod
+    def _score(self, frame: Frame, adapt: bool) -> list[Detection]:
+        """Each detection is made by `_detection`."""
+
+    @abstractmethod
+    def _flush(self) -> list[Detection]:
+        """Release what is held back, and forget the last few frames."""
 
     @abstractmethod
     def _arrays(self) -> Arrays: ...
@@ -197,40 +227,47 @@ class Detector(ABC, Generic[S]):
     @abstractmethod
     def _restore(self, arrays: Arrays) -> None: ...
 
-    def _forget(self) -> None:
-        """Drop whatever `_measure` remembers of the last few frames."""
+    def _detection(self, frame: Frame, layers: Layers, words: Words | None = None) -> Detection:
+        """Apply the user's areas and lessons to maps on which 1.0 is the alarm threshold."""
+        kinds, heats = list(layers), np.array(list(layers.values()), np.float32)
+        if (mask := self._watched(frame, heats.shape[1:])) is not None:
+            heats *= mask
+        for kind, heat in zip(kinds, heats, strict=True):
+            if kind in self._allowances:
+                heat /= self._allowances[kind]
+        scores = heats.max(axis=(1, 2)).tolist()
+        alarms = {
+            kind: Alarm(heat, words(kind, int(heat.argmax())) if words else None)
+            for kind, heat, score in zip(kinds, heats, scores, strict=True)
+            if score >= ALARM
+        }
+        highest = max(scores)
+        return Detection(frame, heats.max(axis=0), highest, kinds[scores.index(highest)], alarms)
+
+    def _watched(self, frame: Frame, shape: tuple[int, ...]) -> Floats | None:
+        watch, ignore = self.settings.watch, self.settings.ignore
+        return watched(watch, ignore, frame.size, frame.crop, shape) if watch or ignore else None
+
+    def _framing(self, size: Size) -> Framing:
+        left, top, right, bottom = crop = crop_around(self.settings.watch, size)
+        seen = max(1, round(size[0] * (right - left))), max(1, round(size[1] * (bottom - top)))
+        return Framing(self._frame_size(seen), crop)
+
+    def _stored(self) -> tuple[Header, Arrays]:
+        training = self._require_training()
+        header = Header(
+            detector=self.name,
+            settings=self.settings.model_dump(mode="json"),
+            framing=self.framing_for(training.size),
+            training=training,
+            lessons=list(self._lessons),
+        )
+        arrays = self._arrays() | {"background": self.background}
+        for number, footprint in enumerate(self._lessons.values()):
+            arrays |= nested(f"lesson/{number}", {str(k): v for k, v in footprint.items()})
+        return header, arrays
 
     def _require_training(self) -> Training:
         if self.training is None:
             raise UsageError("this detector has not learned anything yet")
         return self.training
-
-    def _release(self, heats: list[Floats]) -> list[Detection]:
-        frames = (self._in_filter.popleft() for _ in heats)
-        return [Detection(f, heat, kind) for heat, (f, kind) in zip(heats, frames, strict=True)]
-
-    def _calibrate(self, runs: Sequence[list[Frame]], progress: Progress) -> None:
-        def level(scores: Sequence[Floats]) -> float:
-            return alarm_threshold(scores, self.settings.false_alarm_rate, self._noise_floor)
-
-        runs = [run for run in runs if len(run) > self._looks_back]
-        if not runs:
-            raise InputError("the recordings are too short to learn from: each is a single frame")
-        scores = self._raw_scores(tracked(runs, "Calibrating", progress), adapt=False)
-        frozen = adapting = level(scores)
-        if self._adapting_shifts_scores:
-            highest = sorted(np.argsort([-run.max() for run in scores])[:_ADAPTIVE_RUNS])
-            chosen = tracked([runs[i] for i in highest], "Calibrating for --adapt", progress)
-            shift = level(self._raw_scores(chosen, adapt=True)) / level(
-                [scores[i] for i in highest]
-            )
-            adapting = max(frozen * shift, self._noise_floor)
-        self._thresholds = frozen, adapting
-
-    def _raw_scores(self, runs: Iterable[list[Frame]], *, adapt: bool) -> list[Floats]:
-        trial = self.copy(threshold=1.0)
-        scores = []
-        for run in runs:
-            found = [each for frame in run for each in trial.score(frame, adapt=adapt)]
-            scores.append(np.array([each.score for each in found + trial.cut()]))
-        return scores

@@ -1,83 +1,84 @@
-"""Holding back part of the training footage, and setting the alarm threshold on it."""
+"""Setting an alarm threshold from the peaks that usual footage reaches."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import chain, islice
+import math
+from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
-from oddcam.arrays import Floats, Size
-from oddcam.errors import InputError
-from oddcam.features.sampling import Reservoir
-from oddcam.video.footage import Frame
+from oddcam.arrays import Arrays, Floats
 
-LEAST_FRAMES = 20
-_RUN_FRAMES = 30  # several times the component filter's span
-_HOLD_EVERY = 4
-_MOST_RUNS = 100
-_MARGIN = 1.05  # so that an unchanging scene stays clear of its own threshold
-_MOST_LEAD = 1.25
+DAY = 86_400.0
+_MOST_PEAKS = 200
+_REMEMBERED = 7 * DAY
+_MARGIN = 1.08  # so that footage like the calibration's stays clear of the threshold
+_LEAD = 1.3  # a few peaks this far above all the others are incidents, not usual footage
+_MOST_INCIDENTS = 10
+_TAIL = 12  # peaks, whose spread says how much higher longer footage would reach
 
 
-class HoldBack:
-    """Splits a stream into runs of frames, and keeps a sample of every fourth run back."""
+@dataclass(slots=True)
+class Peaks:
+    """The highest raw scores of separate moments, in footage that the model had not learned."""
 
-    def __init__(self, frames: Iterable[Frame], rng: np.random.Generator) -> None:
-        self._frames = iter(frames)
-        self._held: Reservoir[list[Frame]] = Reservoir(_MOST_RUNS, rng)
-        self.frames = 0
-        self.seconds = 0.0
-        self.size: Size = (0, 0)
+    floor: float  # the least threshold, for scenes in which nothing ever changes
+    seconds: float = 0.0  # that were scored
+    span: float = 0.0  # seconds of footage that those are a sample of
+    values: Floats = field(default_factory=lambda: np.empty(0))  # highest first
+    added_at: Floats = field(default_factory=lambda: np.empty(0))  # in terms of `seconds`
 
-    def for_learning(self) -> Iterator[Frame]:
-        head = list(islice(self._frames, _HOLD_EVERY * _RUN_FRAMES))
-        if len(head) < LEAST_FRAMES:
-            raise InputError(
-                f"the footage is too short to learn from: {len(head)} analysed "
-                f"frame{'s' * (len(head) != 1)}, and at least {LEAST_FRAMES} are needed"
-            )
-        self.size = head[0].size
-        skipped = False
-        for number, run in enumerate(self._runs(head, len(head) // _HOLD_EVERY)):
-            if number % _HOLD_EVERY == 2:
-                self._held.add(_after_cut(run))
-                skipped = True
-            else:
-                yield from _after_cut(run) if skipped else run
-                skipped = False
+    def add(self, values: Floats, seconds: float, span: float | None = None) -> None:
+        self.seconds += seconds
+        self.span += max(seconds, span or 0)
+        added_at = np.append(self.added_at, np.full(len(values), self.seconds))
+        values = np.append(self.values, values)
+        order = np.argsort(-values, kind="stable")
+        kept = order[added_at[order] > self.seconds - _REMEMBERED][:_MOST_PEAKS]
+        self.values, self.added_at = values[kept], added_at[kept]
 
-    def runs(self) -> list[list[Frame]]:
-        """The held-back runs, less the scraps from the ends of recordings."""
-        runs = self._held.items()
-        longest = max(map(len, runs))
-        return [run for run in runs if 2 * len(run) >= longest]
+    def usual(self) -> Floats:
+        """The peaks less the incidents, which would otherwise hide themselves and their like."""
+        most = min(_MOST_INCIDENTS, max(1, len(self.values) // 8), len(self.values) - 2)
+        for count in range(most, 0, -1):
+            if self.values[count - 1] > _LEAD * max(self.values[count], self.floor):
+                return self.values[count:]
+        return self.values
 
-    def _runs(self, head: list[Frame], length: int) -> Iterator[list[Frame]]:
-        run: list[Frame] = []
-        gap = 0.0
-        for frame in chain(head, self._frames):
-            gap = frame.elapsed or gap
-            self.frames += 1
-            self.seconds += gap
-            if run and (len(run) == length or frame.elapsed is None):
-                yield run
-                run = []
-            run.append(frame)
-        self.seconds += self.seconds / max(self.frames - 1, 1)  # the very first frame's share
-        yield run
+    def threshold(self, sensitivity: float, cues: int = 1) -> float:
+        """The level that usual footage passes `sensitivity` times a day, shared among `cues`.
+
+        From less than a day, it is that many times in as much footage as there was.
+        """
+        peaks = self.usual()
+        if not len(peaks):
+            return self.floor
+        period = min(self.span, cues * DAY) / sensitivity
+        rank = min(self.seconds, _REMEMBERED) / max(period, 1e-9)
+        level = float(np.interp(rank, np.arange(1, len(peaks) + 1), peaks))
+        if rank < 1 and len(peaks) > 1:
+            tail = peaks[:_TAIL]
+            level -= float(np.mean(tail[:-1] - tail[-1])) * math.log(rank)  # an exponential tail
+        return max(_MARGIN * level, self.floor / sensitivity**0.1)
+
+    def arrays(self) -> Arrays:
+        totals = np.array([self.floor, self.seconds, self.span])
+        return {"totals": totals, "values": self.values, "added_at": self.added_at}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        floor, seconds, span = arrays["totals"].tolist()
+        return cls(floor, seconds, span, arrays["values"], arrays["added_at"])
 
 
-def _after_cut(run: list[Frame]) -> list[Frame]:
-    return [replace(run[0], elapsed=None), *run[1:]]
-
-
-def alarm_threshold(runs: Sequence[Floats], false_alarm_rate: float, floor: float) -> float:
-    """The level that all but `false_alarm_rate` of the runs' frame scores stay under.
-
-    Unlabelled footage may hold an anomaly. One that falls in a held-back run would set the
-    threshold at its own level and hide itself, so no run may lead all the others by much.
-    """
-    level = float(np.quantile(np.concatenate(runs), 1 - false_alarm_rate))
-    if len(runs) >= 3:
-        level = min(level, _MOST_LEAD * float(sorted(run.max() for run in runs)[-2]))
-    return max(_MARGIN * level, floor)
+def separate_peaks(scores: Floats, apart: int) -> Floats:
+    """The highest scores that lie more than `apart` frames from any higher one's shoulder."""
+    rest, peaks = scores.astype(np.float64), list[float]()
+    while len(peaks) < _MOST_PEAKS and len(rest) and rest[top := int(rest.argmax())] >= 0:
+        peaks.append(rest[top])
+        # One long incident is one peak, so it is followed for as long as it stays high.
+        high = np.flatnonzero(rest >= max(0.7 * rest[top], 1e-9))
+        runs = np.split(high, np.flatnonzero(np.diff(high) > apart // 2) + 1)
+        run = next((each for each in runs if len(each) and each[0] <= top <= each[-1]), [top])
+        first, last = max(run[0], top - 4 * apart), min(run[-1], top + 4 * apart)
+        rest[max(0, first - apart // 2) : last + apart // 2 + 1] = -1
+    return np.array(peaks)

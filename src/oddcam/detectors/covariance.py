@@ -7,10 +7,11 @@ import numpy as np
 from pydantic import Field
 
 from oddcam.arrays import Arrays, Floats, each_within, numbered
-from oddcam.detectors.base import Evidence, Kind
+from oddcam.detectors.detection import Kind
 from oddcam.detectors.figures import Figure, Panel
 from oddcam.detectors.flow_detector import FlowDetector, FlowSettings
-from oddcam.detectors.settings import MIN_FRAMES_HELP, SEPARATED
+from oddcam.detectors.paper_detector import MIN_FRAMES_HELP, Evidence
+from oddcam.detectors.settings import SEPARATED
 from oddcam.features.covariance import (
     FEATURES,
     FeatureSet,
@@ -131,11 +132,11 @@ class CovarianceDetector(FlowDetector[CovarianceSettings]):
         )
         return Figure("The descriptor", text, [row])
 
-    def _arrays(self) -> Arrays:
+    def _model_arrays(self) -> Arrays:
         learned = numbered("learned", (model.arrays() for model in self.learned))
         return learned | numbered("adapted", (model.arrays() for model in self.adapted))
 
-    def _restore(self, arrays: Arrays) -> None:
+    def _restore_model(self, arrays: Arrays) -> None:
         self.learned = [OnlineSVDD.from_arrays(each) for each in each_within("learned", arrays)]
         self.adapted = [OnlineSVDD.from_arrays(each) for each in each_within("adapted", arrays)]
 

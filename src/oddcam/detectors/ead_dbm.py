@@ -26,7 +26,7 @@ from oddcam.progress import Progress
 
 
 class DbmSettings(EnergySettings):
-    merge: Merge = Field("mean", description=MERGE_HELP)
+    merge: Merge | None = Field("mean", description=MERGE_HELP)
     hidden_units: int = Field(200, ge=1, le=2000, description="Of the reconstruction layer.")
     pretraining_steps: int = Field(20_000, ge=1, description="Batches of 100 patches, by CD-1.")
     steps: int = Field(2000, ge=1, description="Batches of 100 patches, by PCD.")

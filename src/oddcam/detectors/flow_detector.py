@@ -8,9 +8,8 @@ import numpy as np
 from pydantic import Field
 
 from oddcam.arrays import Floats
-from oddcam.detectors.base import Detector
 from oddcam.detectors.figures import Figure, Footage, Panel
-from oddcam.detectors.settings import Settings
+from oddcam.detectors.paper_detector import PaperDetector, PaperSettings
 from oddcam.errors import InputError
 from oddcam.features.flow import FLOW_SIZE, FlowStream
 from oddcam.features.sampling import Reservoir
@@ -20,7 +19,7 @@ _SAMPLE_FRAMES = 3000
 _LEAST_SAMPLE = 5
 
 
-class FlowSettings(Settings):
+class FlowSettings(PaperSettings):
     smoothness: float = Field(0.05, ge=1e-3, le=10, description="Horn–Schunck's weight α.")
     iterations: int = Field(20, ge=1, le=1000, description="Horn–Schunck's iterations.")
 
@@ -28,7 +27,7 @@ class FlowSettings(Settings):
 F = TypeVar("F", bound=FlowSettings)
 
 
-class FlowDetector(Detector[F], Generic[F]):
+class FlowDetector(PaperDetector[F], Generic[F]):
     frame_size = FLOW_SIZE
     _looks_back = 1
 

@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 import safetensors
 import safetensors.numpy
-from pydantic import BaseModel, PositiveFloat
+from pydantic import BaseModel
 
 from oddcam.arrays import Arrays, Size
 from oddcam.errors import ModelError, UsageError
 from oddcam.output import write_atomically
+from oddcam.video.framing import Framing
 
 FORMAT = 1
 ENDING = ".oddcam"
+_MOST_BYTES = 2**30  # models are a few megabytes
 
 
 class Training(BaseModel, frozen=True):
@@ -32,8 +34,9 @@ class Header(BaseModel, frozen=True):
     format: int = FORMAT
     detector: str
     settings: dict[str, Any]
-    thresholds: tuple[PositiveFloat, PositiveFloat]  # frozen, adapting
+    framing: Framing
     training: Training
+    lessons: list[str]  # their names
 
 
 def check_model_path(path: str | os.PathLike[str]) -> Path:
@@ -54,7 +57,7 @@ def write_model(path: str | os.PathLike[str], header: Header, arrays: Arrays) ->
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     fields = header.model_dump(mode="json")
     # One key, because safetensors writes several in an order that changes from run to run.
-    metadata = {"oddcam": json.dumps(fields | {"sha256": _checksum(fields, arrays)})}
+    metadata = {"oddcam": json.dumps(fields | {"sha256": checksum(fields, arrays)})}
     target.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(target, safetensors.numpy.save(arrays, metadata))
 
@@ -62,6 +65,8 @@ def write_model(path: str | os.PathLike[str], header: Header, arrays: Arrays) ->
 def read_model(path: str | os.PathLike[str]) -> tuple[Header, Arrays]:
     if not Path(path).is_file():
         raise UsageError(f"{path}: no such model file")
+    if Path(path).stat().st_size > _MOST_BYTES:
+        raise ModelError(f"{path}: is over the limit of 1 GB for a model file")
     try:
         with safetensors.safe_open(path, "numpy") as file:
             fields = json.loads(file.metadata()["oddcam"])
@@ -71,14 +76,14 @@ def read_model(path: str | os.PathLike[str]) -> tuple[Header, Arrays]:
                     f"this one reads up to {FORMAT}): upgrade oddcam"
                 )
             arrays = {name: np.array(file.get_tensor(name)) for name in list(file.keys())}
-        if fields.pop("sha256") != _checksum(fields, arrays):
+        if fields.pop("sha256") != checksum(fields, arrays):
             raise ModelError(f"{path}: the model file is damaged (its checksum does not match)")
         return Header.model_validate(fields), arrays
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
         raise ModelError(f"{path}: the model file is damaged, or is not an oddcam model") from None
 
 
-def _checksum(fields: dict[str, Any], arrays: Arrays) -> str:
+def checksum(fields: dict[str, Any], arrays: Arrays) -> str:
     digest = hashlib.sha256(json.dumps(fields, sort_keys=True).encode())
     for name, array in sorted(arrays.items()):
         digest.update(f"{name}{array.dtype.str}{array.shape}".encode())

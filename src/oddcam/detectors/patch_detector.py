@@ -12,8 +12,8 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from oddcam.arrays import Arrays, Floats, Ints, nested, within
-from oddcam.detectors.base import Detector, Evidence
-from oddcam.detectors.settings import SEPARATED, Settings
+from oddcam.detectors.paper_detector import Evidence, PaperDetector, PaperSettings
+from oddcam.detectors.settings import SEPARATED
 from oddcam.features.patches import FRAME_SIZE, PatchGrid, PatchSample
 from oddcam.features.sampling import Reservoir
 from oddcam.progress import Progress
@@ -26,11 +26,11 @@ _SAMPLE_FRAMES = 600
 _WHOLE_VIEW = 0.6  # the share of the frame over which an alarm is no longer about one thing in it
 
 
-class PatchSettings(Settings):
+class PatchSettings(PaperSettings):
     scales: Annotated[tuple[float, ...], SEPARATED] = Field(
         (1, 0.5, 0.25), min_length=1, description="Any of 1, 0.5 and 0.25, such as 1,0.5."
     )
-    merge: Merge = Field("max", description=MERGE_HELP)
+    merge: Merge | None = Field(None, description=f"{MERGE_HELP} auto is max, and mean in --adapt.")
 
     @field_validator("scales")
     @classmethod
@@ -53,7 +53,7 @@ P = TypeVar("P", bound=PatchSettings)
 M = TypeVar("M", bound=ScaleModel)
 
 
-class PatchDetector(Detector[P], Generic[P, M]):
+class PatchDetector(PaperDetector[P], Generic[P, M]):
     frame_size = FRAME_SIZE
 
     def __init__(self, settings: P) -> None:
@@ -86,17 +86,19 @@ class PatchDetector(Detector[P], Generic[P, M]):
             grid.to_map(model.score(grid.patches(frame.pixels), adapt))
             for grid, model in self.scales
         ]
-        raw = np.max(maps, axis=0) if self.settings.merge == "max" else np.mean(maps, axis=0)
+        # Streaming leaves the finest scale noisy, and the maximum would pass that on.
+        merge = self.settings.merge or ("mean" if adapt else "max")
+        raw = np.max(maps, axis=0) if merge == "max" else np.mean(maps, axis=0)
         is_everywhere = np.mean(raw >= self.threshold(adapt=adapt)) >= _WHOLE_VIEW
         return Evidence(raw, "view-changed" if is_everywhere else "appearance")
 
-    def _arrays(self) -> Arrays:
+    def _model_arrays(self) -> Arrays:
         arrays: Arrays = {}
         for grid, model in self.scales:
             arrays |= nested(f"scale{grid.scale:g}", model.arrays())
         return arrays
 
-    def _restore(self, arrays: Arrays) -> None:
+    def _restore_model(self, arrays: Arrays) -> None:
         self.models = [self._restore_scale(within(f"scale{g.scale:g}", arrays)) for g in self.grids]
 
 

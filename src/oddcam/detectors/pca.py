@@ -11,10 +11,9 @@ import numpy as np
 from pydantic import Field
 
 from oddcam.arrays import Arrays, Floats
-from oddcam.detectors.base import Evidence
 from oddcam.detectors.figures import Figure, Panel
 from oddcam.detectors.flow_detector import FlowDetector, FlowSettings
-from oddcam.detectors.settings import DRIFT_HELP
+from oddcam.detectors.paper_detector import DRIFT_HELP, Evidence
 from oddcam.progress import Progress
 from oddcam.video.footage import Frame
 
@@ -47,7 +46,7 @@ class Pca(FlowDetector[PcaSettings]):
         with np.errstate(invalid="ignore"):  # still footage has no variance to explain
             pca = PCA(min(self.settings.components, len(counts) - 1), svd_solver="full").fit(counts)
         varying = pca.components_[pca.explained_variance_ > 1e-12]
-        self._restore({"mean": pca.mean_, "components": np.ascontiguousarray(varying)})
+        self._restore_model({"mean": pca.mean_, "components": np.ascontiguousarray(varying)})
 
     def _measure(self, frame: Frame, adapt: bool) -> Evidence | None:
         counts = self._next_description(frame)
@@ -74,9 +73,9 @@ class Pca(FlowDetector[PcaSettings]):
         )
         return Figure("Where things move", text, [counts, components])
 
-    def _arrays(self) -> Arrays:
+    def _model_arrays(self) -> Arrays:
         return {"mean": self._mean, "components": self._components}
 
-    def _restore(self, arrays: Arrays) -> None:
+    def _restore_model(self, arrays: Arrays) -> None:
         self._mean: Floats = arrays["mean"]
         self._components: Floats = arrays["components"]

@@ -2,24 +2,27 @@
 
 import re
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from oddcam.errors import UsageError
+from oddcam.features.areas import Area, parse_area
 
-MIN_FRAMES_HELP = "Alarms that span fewer analysed frames are removed (the paper's γ)."
-DRIFT_HELP = "--adapt: the weight of each frame in the running mean."
+ADJUSTABLE = ("sensitivity", "threshold", "watch", "ignore")  # without learning again
+
+TypedArea = Annotated[Area, BeforeValidator(parse_area)]
+Sensitivity = Annotated[float, Field(ge=0.001, le=1000)]
+_AREA_HELP = "'x,y x,y x,y; ...' in pixels or shares, or a mask picture."
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    sensitivity: Sensitivity = Field(1, description="About this many false alarms a day.")
+    watch: TypedArea = Field((), description=f"Look only here: {_AREA_HELP}")
+    ignore: TypedArea = Field((), description=f"Do not look here: {_AREA_HELP}")
     analysis_fps: float = Field(10, gt=0, le=240, description="The most frames analysed a second.")
-    min_frames: int = Field(10, ge=1, le=50, description=MIN_FRAMES_HELP)
-    false_alarm_rate: float = Field(
-        0.01, ge=0, le=0.5, description="The share of held-back frames that may alarm."
-    )
     threshold: float | None = Field(
         None, ge=1e-9, description="A fixed raw threshold (β) in place of the calibrated one."
     )
@@ -34,7 +37,8 @@ SEPARATED = BeforeValidator(lambda v: re.split("[,xX×]", v) if isinstance(v, st
 
 def parse_settings(settings_type: type[S], values: Mapping[str, object]) -> S:
     try:
-        return settings_type.model_validate(values)
+        given = {name: value for name, value in values.items() if value != "auto"}
+        return settings_type.model_validate(given)
     except ValidationError as error:
         first = error.errors()[0]
         name = str(first["loc"][0])

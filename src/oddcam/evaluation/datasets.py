@@ -66,10 +66,11 @@ def _test_folder(root: Path) -> Path | None:
 
 def _by_name(test: Path, fps: float | None) -> dict[str, Recording]:
     named: dict[str, Recording] = {}
-    for recording in find_recordings(test, fps):
-        if recording.path == test and not recording.expected_frames():
+    for recording in find_recordings(test, fps=fps):
+        if Path(recording.source) == test and not recording.seconds:
             raise InputError(f"{test}: the folder holds no videos or frames")
-        path = recording.path.relative_to(test) if recording.path != test else Path(test.name)
+        path = Path(recording.source).relative_to(test)
+        path = path if path.name else Path(test.name)
         name = (path if recording.path.is_dir() else path.with_suffix("")).as_posix()
         if name in named:
             raise InputError(f"{test}: two clips are named {name}")
@@ -114,7 +115,9 @@ def _avenue(root: Path, recordings: dict[str, Recording]) -> list[Clip]:
         if not file.is_file():
             raise InputError(f"{file}: no such file, so {name} has no labels")
         is_anomalous = np.array([mask.any() for _, mask in matlab_masks(file)], bool)
-        intervals = [Interval(first, last) for first, last in runs_of(is_anomalous)]
+        intervals = [
+            Interval(first, last, True, str(file)) for first, last in runs_of(is_anomalous)
+        ]
         clips.append(Clip(name, recording, intervals, partial(matlab_masks, file)))
     return clips
 

@@ -15,7 +15,8 @@ _COLUMNS = ("clip", "first_frame", "last_frame", "label")
 class Interval(NamedTuple):
     first: int  # from 0
     last: int  # inclusive
-    is_anomaly: bool = True  # otherwise it is to be ignored
+    is_anomaly: bool  # otherwise it is to be ignored
+    origin: str  # the file and row, for messages
 
 
 def read_labels_csv(path: Path, clips: Collection[str]) -> dict[str, list[Interval]]:
@@ -30,11 +31,12 @@ def read_labels_csv(path: Path, clips: Collection[str]) -> dict[str, list[Interv
         if not "".join(row).strip() or _names(row) == header:
             continue
         cells = dict(zip(header, (cell.strip() for cell in row), strict=False))
+        origin = f"{path}, line {start + 1 + rows.line_num}"
         try:
             name, first, last, label = (cells.get(column, "") for column in _COLUMNS)
-            intervals[_clip(name, clips)].append(_interval(first, last, label))
+            intervals[_clip(name, clips)].append(_interval(first, last, label, origin))
         except ValueError as error:
-            raise InputError(f"{path}, line {start + 1 + rows.line_num}: {error}") from None
+            raise InputError(f"{origin}: {error}") from None
     return dict(intervals)
 
 
@@ -70,10 +72,12 @@ def _clip(name: str, clips: Collection[str]) -> str:
     raise ValueError(f"there is no test clip named {name!r}")
 
 
-def _interval(first: str, last: str, label: str) -> Interval:
+def _interval(first: str, last: str, label: str, origin: str) -> Interval:
     if label.lower() not in {"anomaly", "ignore"}:
         raise ValueError(f"the label must be anomaly or ignore, not {label!r}")
-    interval = Interval(_frame_number(first), _frame_number(last), label.lower() == "anomaly")
+    interval = Interval(
+        _frame_number(first), _frame_number(last), label.lower() == "anomaly", origin
+    )
     if interval.first > interval.last:
         raise ValueError(f"first_frame {first} comes after last_frame {last}")
     return interval
@@ -91,8 +95,8 @@ def read_ucsd_labels(path: Path) -> list[list[Interval]]:
     lists = re.findall(r"gt_frame\s*=\s*\[([^\]]*)\]", path.read_text(encoding="latin-1"))
     return [
         [
-            Interval(int(first) - 1, int(last or first) - 1)
+            Interval(int(first) - 1, int(last or first) - 1, True, f"{path}, entry {number}")
             for first, last in re.findall(r"(\d+)(?:\s*:\s*(\d+))?", ranges)
         ]
-        for ranges in lists
+        for number, ranges in enumerate(lists, 1)
     ]

@@ -13,6 +13,8 @@ from oddcam.evaluation.tally import Tally
 from oddcam.output import output_folder
 from oddcam.progress import Progress, silent
 from oddcam.report.tables import write_scores
+from oddcam.scanning.scanner import Scanner
+from oddcam.scanning.workers import Workers
 from oddcam.video.sources import StrPath, find_recordings
 
 _FILES = ("metrics.json", "roc.png", "scores.csv", "maps/**/*.npz")
@@ -38,17 +40,16 @@ def evaluate(
     data = open_dataset(Path(dataset), fps)
 
     def measure(folder: Path | None) -> Evaluation:
+        learned = chosen
         if chosen.training is None:
             if data.train is None:
                 raise InputError(f"{dataset}: has no train folder to learn from; give a model")
-            training = find_recordings(data.train, fps)
-            api.fit(chosen, training, seed, progress)
-            api.warn_about(training)
+            learned = api.fit(chosen, find_recordings(data.train, fps=fps), seed, progress)
         tally = Tally(data.clips, folder / "maps" if folder else None)
         recordings = [clip.recording for clip in data.clips]
-        scan = api.scan_recordings(
-            chosen, recordings, progress, adapt=adapt, on_detection=tally.add
-        )
+        scanner = Scanner(Workers(1), progress, adapt=adapt, on_detection=tally.add)
+        scan = scanner.scan(learned, recordings)
+        api.warn_about(scan.sources)
         result = tally.result(str(dataset), scan)
         if folder:
             (folder / "metrics.json").write_text(json.dumps(result.figures(), indent=2) + "\n")

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from oddcam.arrays import Floats, Ints
-from oddcam.detectors.base import Detection
+from oddcam.detectors.detection import Detection
 from oddcam.errors import InputError
 from oddcam.evaluation import metrics
 from oddcam.evaluation.datasets import Clip
 from oddcam.evaluation.metrics import ANOMALY, IGNORE, NORMAL, EventTally, Hit
 from oddcam.evaluation.result import Evaluation
-from oddcam.pipeline import ScanResult, Scores
+from oddcam.results import ScanResult, Scores
 
 
 class Tally:
@@ -34,7 +34,7 @@ class Tally:
             self._finish_clip()
             self._source = detection.frame.source
         self._scores.add(detection)
-        self._heat.append(detection.heat)
+        self._heat.append(_over_whole_view(detection))
 
     def result(self, dataset: str, scan: ScanResult) -> Evaluation:
         self._finish_clip()
@@ -101,14 +101,23 @@ class Tally:
             np.savez(path, frame=analysed.frame, time=analysed.time, heat=np.stack(heat))
 
 
+def _over_whole_view(detection: Detection) -> Floats:
+    (rows, columns), (left, top, right, bottom) = detection.heat.shape, detection.frame.crop
+    down, across = rows / (bottom - top), columns / (right - left)
+    margins = np.array([(top * down, (1 - bottom) * down), (left * across, (1 - right) * across)])
+    return np.pad(detection.heat, margins.round().astype(int)) if margins.any() else detection.heat
+
+
 def _labels(clip: Clip) -> Ints:
     reading = clip.recording.reading
     labels = np.full(reading.frames, NORMAL)
-    for first, last, is_anomaly in sorted(clip.intervals, key=lambda each: not each.is_anomaly):
+    for first, last, is_anomaly, row in sorted(
+        clip.intervals, key=lambda each: not each.is_anomaly
+    ):
         if last >= reading.frames and reading.complete:
             raise InputError(
-                f"{clip.name}: a label runs to frame {last}, "
-                f"but the clip's frames are 0 to {reading.frames - 1}"
+                f"{row}: the label runs to frame {last}, "
+                f"but the frames of {clip.name} are 0 to {reading.frames - 1}"
             )
         labels[first : last + 1] = ANOMALY if is_anomaly else IGNORE
     return labels

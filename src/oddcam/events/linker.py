@@ -1,60 +1,46 @@
 """Linking alarmed frames into events."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
-from oddcam.detectors.base import Detection
-from oddcam.events.describe import moment_of, reason
-from oddcam.events.event import ALARM, Event
+from oddcam.detectors.detection import Alarm, Detection, Kind
+from oddcam.events.describe import event_of
+from oddcam.events.event import Event
 
-_LONGEST_LULL = 1.0  # seconds under the threshold that do not yet end an event
-_MOST_HEAT_MAPS = 600
+LONGEST_LULL = 2.0  # seconds under the threshold that do not yet end an event
+
+
+def is_standing(kind: Kind) -> bool:
+    """What was left stays for minutes, and must not swallow whatever happens meanwhile."""
+    return kind == "left-object"
 
 
 class Linker:
-    def __init__(self, sources: Sequence[str]) -> None:
-        self._sources = sources
-        self._open: Event | None = None
-        self._events = 0
-        self._incidents = 0
-        self._lull: float | None = None  # seconds since the incident's last alarm, if one is on
-        self._heat_stride = 1
+    def __init__(self) -> None:
+        self._open: dict[bool, Event] = {}
 
-    def push(self, detection: Detection) -> Event | None:
-        """Take the next detection, and return the event that it ends, if any."""
-        frame, is_alarm = detection.frame, detection.score >= ALARM
-        if frame.elapsed is None:
-            self._lull = None
-        elif self._lull is not None and not is_alarm:
-            self._lull += frame.elapsed
-            if self._lull > _LONGEST_LULL:
-                self._lull = None
-        ended = None
-        if self._open and (self._lull is None or frame.source != self._open.source_index):
-            ended = self.close()
-        if is_alarm:
-            self._incidents += self._lull is None
-            self._lull = 0.0
-            self._extend(detection)
+    @property
+    def open_events(self) -> list[Event]:
+        return list(self._open.values())
+
+    def push(self, detection: Detection) -> list[Event]:
+        """Take the next detection, and return the events that it ends."""
+        frame, ended = detection.frame, []
+        for standing, event in list(self._open.items()):
+            is_elsewhere = frame.elapsed is None or frame.source != event.source_index
+            if is_elsewhere or frame.time - (frame.elapsed or 0) - event.end >= LONGEST_LULL:
+                ended.append(self._open.pop(standing))
+        for standing in {is_standing(kind) for kind in detection.alarms}:
+            alarms: Mapping[Kind, Alarm] = {
+                kind: each
+                for kind, each in detection.alarms.items()
+                if is_standing(kind) == standing
+            }
+            if standing in self._open:
+                self._open[standing].extend(event_of(frame, alarms))
+            else:
+                self._open[standing] = event_of(frame, alarms)
         return ended
 
-    def close(self) -> Event | None:
-        event, self._open = self._open, None
-        return event
-
-    def _extend(self, detection: Detection) -> None:
-        moment, kind, source = moment_of(detection), detection.kind, detection.frame.source
-        if self._open is None:
-            self._events += 1
-            self._heat_stride = 1
-            name, why = self._sources[source], reason(kind, moment)
-            self._open = Event(self._events, self._incidents, name, source, kind, why, [], moment)
-        event = self._open
-        if moment.score > event.score:
-            event.peak, event.kind, event.reason = moment, kind, reason(kind, moment)
-        if len(event.moments) == _MOST_HEAT_MAPS * self._heat_stride:
-            for earlier in event.moments[self._heat_stride :: 2 * self._heat_stride]:
-                earlier.heat = None
-            self._heat_stride *= 2
-        if len(event.moments) % self._heat_stride:
-            moment.heat = None
-        event.moments.append(moment)
+    def close(self) -> list[Event]:
+        ended, self._open = self.open_events, {}
+        return ended

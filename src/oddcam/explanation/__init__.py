@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddcam import api
-from oddcam.detectors.base import Detection, Detector
+from oddcam.detectors.base import Detector
+from oddcam.detectors.detection import Detection
 from oddcam.detectors.figures import Figure, Footage, Panel
 from oddcam.errors import UsageError
 from oddcam.explanation import page
@@ -45,12 +46,12 @@ def explain(
     detector = api.choose_detector(model, None, None)
     if source is None and at is not None:
         raise UsageError("a time needs a source to take the frame from")
-    recordings = None if source is None else find_recordings(source, fps)
+    recordings = None if source is None else find_recordings(source, fps=fps)
 
     def gather(folder: Path | None) -> Explanation:
         scene = Panel("background", "The usual scene", detector.background / 255, "picture")
         if recordings is None:
-            still = Frame(detector.background, 0, 0.0, None, detector.frame_size)
+            still = Frame(detector.background, 0, 0.0, None, detector.background.shape[1::-1])
             footage = Footage([still.pixels], [still], 0)
             text = "Give explain a recording as well, to see the model at work on a real frame."
             first = Figure(

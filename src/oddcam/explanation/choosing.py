@@ -9,12 +9,13 @@ import numpy as np
 
 from oddcam import api, pipeline
 from oddcam.arrays import Pixels
-from oddcam.detectors.base import Detection, Detector
+from oddcam.detectors.base import Detector
+from oddcam.detectors.detection import Detection
 from oddcam.detectors.figures import Footage
 from oddcam.errors import InputError, UsageError
 from oddcam.features.sampling import Reservoir
-from oddcam.progress import Progress
-from oddcam.video.footage import Frame
+from oddcam.progress import Progress, counting
+from oddcam.video.footage import Frame, analysed_frames, whole
 from oddcam.video.recording import Recording
 
 _AROUND = 50  # frames on each side of the chosen one
@@ -38,8 +39,10 @@ def choose_footage(
     best: Detection | None = None
     run: list[Frame] = []
     focus = 0
-    frames = api.frames_for(detector, recordings, "Scanning", progress)
-    for found in pipeline.run(detector, frames, [r.source for r in recordings], adapt=False):
+    frames = analysed_frames(
+        whole(recordings), detector, counting("Scanning", recordings, progress)
+    )
+    for found in pipeline.run(detector, frames, adapt=False):
         if not isinstance(found, Detection):
             continue
         if recent and recent[-1].source != found.frame.source:
@@ -52,9 +55,11 @@ def choose_footage(
             run.append(found.frame)
         elif at is not None:
             break
-    api.warn_about(recordings)
     if best is None:
-        raise InputError(f"{recordings[0].source}: too short to score")
+        raise InputError(
+            recordings[0].reading.problem or f"{recordings[0].source}: too short to score"
+        )
+    api.warn_about(recording.reading for recording in recordings)
     if at is not None and at > (duration := recordings[0].reading.duration):
         raise UsageError(f"{recordings[0].source} ends at {duration:.1f} s, before {at:g} s")
     return Footage(sample.items(), run, focus), best

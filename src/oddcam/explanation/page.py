@@ -28,7 +28,7 @@ def write(
 ) -> None:
     np.savez_compressed(folder / _ARRAYS, allow_pickle=False, **arrays)
     if film:
-        width, height = detector.frame_size
+        height, width = detector.background.shape
         with closing(ClipWriter(folder / _VIDEO, (2 * width, height), quality=18)) as clip:
             for frame, panel in film:
                 both = np.dstack([frame.pixels] * 3), enlarged(draw(panel), frame.pixels)

@@ -3,26 +3,29 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from oddcam.pipeline import ScanResult
 from oddcam.progress import Progress
 from oddcam.report.media import write_media
 from oddcam.report.page import write_page
-from oddcam.report.tables import write_events, write_scores
+from oddcam.report.tables import media_listed_in, write_events, write_scores
+from oddcam.results import ScanResult
 from oddcam.video.recording import Recording
 
 PAGE = "report.html"
-FILES = (PAGE, "scores.csv", "events.json", "events.csv", "events/event-[0-9]*")
+FILES = (PAGE, "scores.csv", "events.json", "events.csv")
+MAX_CLIPS = 200
 
 
 def write(
     result: ScanResult,
     recordings: Sequence[Recording],
     folder: Path,
-    *,
-    clips: bool,
+    earlier: Path,
+    max_clips: int,
     progress: Progress,
 ) -> None:
-    write_media(result.events, recordings, folder, clips=clips, progress=progress)
+    """Write into `folder`. Pictures and clips that the results in `earlier` have are copied."""
+    listed = media_listed_in(earlier / "events.json")
+    write_media(result.events, recordings, folder, (earlier, listed), max_clips, progress)
     write_scores(result, folder / "scores.csv")
     write_events(result, folder / "events.json", folder / "events.csv")
     write_page(result, recordings, folder / PAGE)

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from oddcam.events.event import Event
-from oddcam.pipeline import ScanResult, Scores
 from oddcam.report.html import data_url, render
-from oddcam.report.media import HEAT_COLUMNS, heat_sheet_name
+from oddcam.report.media import heat_sheet_name
+from oddcam.report.pictures import overlay
+from oddcam.results import ScanResult, Scores
 from oddcam.video.picture import Scaler, fit_within
 from oddcam.video.recording import Recording
 
@@ -33,10 +34,9 @@ def write_page(result: ScanResult, recordings: Sequence[Recording], path: Path) 
         "report.html",
         path,
         result=result,
-        duration=sum(reading.duration for reading in result.sources),
         kinds=sorted({event.kind for event in result.events}),
         scene=_scene(result, recordings),
-        data={"sources": sources, "events": events, "heatColumns": HEAT_COLUMNS},
+        data={"sources": sources, "events": events},
     )
 
 
@@ -49,12 +49,6 @@ def _timeline(scores: Scores, stride: int) -> dict[str, list[float]]:
 
 
 def _event(event: Event) -> dict[str, Any]:
-    """`track` has an entry for each map of the heat sheet; boxes are in shares of the picture."""
-    shown = [moment for moment in event.moments if moment.heat is not None]
-    track = [
-        (round(moment.time, 3), (np.array(moment.boxes) / (moment.size * 2)).round(3).tolist())
-        for moment in shown
-    ]
     return {
         "id": event.id,
         "source": event.source_index,
@@ -66,14 +60,15 @@ def _event(event: Event) -> dict[str, Any]:
         "thumbnail": event.thumbnail,
         "clip": event.clip,
         "clipStart": event.clip_start,
-        "heat": heat_sheet_name(event) if event.clip else None,
-        "track": track,
+        "heat": heat_sheet_name(event.clip) if event.clip else None,
+        "when": f"{event.started_at:%Y-%m-%d %H:%M:%S}" if event.started_at else None,
+        **overlay(event),
     }
 
 
 def _scene(result: ScanResult, recordings: Sequence[Recording]) -> str | None:
     """A first frame, to choose an area on."""
     for recording, scores in zip(recordings, result.scores, strict=True):
-        for picture in recording.excerpts([(time, time + 1) for time in scores.time[:1]]):
+        if scores.time and (picture := recording.picture_at(scores.time[0])):
             return data_url(Scaler().rgb(picture, fit_within(picture.size, _SCENE_SIDE)), "jpeg")
     return None

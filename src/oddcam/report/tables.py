@@ -4,16 +4,17 @@ import csv
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from oddcam.events.event import Event
-from oddcam.pipeline import ScanResult
+from oddcam.results import ScanResult
 
 FORMAT = 1
 _EVENT_FIELDS = (
     *("id", "incident", "source", "first_frame", "last_frame", "start", "end", "score", "kind"),
-    *("reason", "thumbnail", "clip", "clip_start"),
+    *("reason", "started_at", "thumbnail", "clip", "clip_start"),
 )
 
 
@@ -30,32 +31,62 @@ def write_events(result: ScanResult, json_path: Path, csv_path: Path) -> None:
     sources = [
         {
             "source": reading.source,
+            "camera": camera,
             "complete": reading.complete,
+            "started_at": _as_text(reading.started_at),
             "frames": reading.frames,
             "frames_read": reading.frames_read,
             "frames_analysed": len(scores.frame),
             "duration": round(reading.duration, 6),
             "size": reading.size,
             "damage": [asdict(damage) for damage in reading.damage],
+            "pauses": reading.pauses,
             "error": reading.error,
             "notes": reading.notes,
         }
-        for reading, scores in zip(result.sources, result.scores, strict=True)
+        for reading, scores, camera in zip(
+            result.sources, result.scores, result.cameras, strict=True
+        )
+    ]
+    gaps = [
+        {"camera": gap.camera, "start": _as_text(gap.start), "end": _as_text(gap.end)}
+        for gap in result.gaps
     ]
     document = {
         "format": FORMAT,
         "detector": result.detector.name,
         "adapt": result.adapt,
         "sources": sources,
-        "events": [_fields(event) | {"boxes": _boxes(event)} for event in result.events],
+        "gaps": gaps,
+        "events": result.events,
     }
-    json_path.write_text(json.dumps(document, allow_nan=False) + "\n", encoding="utf-8")
+    with json_path.open("w", encoding="utf-8") as file:
+        # One event's boxes at a time, since all of them at once would fill much memory.
+        json.dump(
+            document, file, allow_nan=False, default=lambda e: _fields(e) | {"boxes": _boxes(e)}
+        )
     rows = ((_fields(e) | {"source": _not_a_formula(e.source)}).values() for e in result.events)
     _write_csv(csv_path, _EVENT_FIELDS, rows)
 
 
+def media_listed_in(json_path: Path) -> dict[str, float | None]:
+    """The thumbnails and clips of earlier results, each with its clip's start."""
+    try:
+        events = json.loads(json_path.read_bytes(), object_hook=lambda d: d | {"boxes": ()})[
+            "events"
+        ]
+        return {e[name]: e["clip_start"] for e in events for name in ("thumbnail", "clip")}
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}
+
+
 def _fields(event: Event) -> dict[str, Any]:
-    return {name: getattr(event, name) for name in _EVENT_FIELDS}
+    fields = {name: getattr(event, name) for name in _EVENT_FIELDS}
+    return fields | {"started_at": _as_text(event.started_at)}
+
+
+def _as_text(moment: datetime | None) -> str | None:
+    return moment.isoformat(timespec="milliseconds") if moment else None
 
 
 def _boxes(event: Event) -> list[dict[str, Any]]:

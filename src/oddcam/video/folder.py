@@ -1,59 +1,65 @@
 """A folder of numbered pictures."""
 
+import warnings
 from collections.abc import Iterator, Sequence
+from datetime import tzinfo
 from pathlib import Path
 
 import av
 import numpy as np
 from PIL import Image, ImageOps
 
-from oddcam.video.picture import Picture
-from oddcam.video.recording import Damage, Reading, Recording, Span
+from oddcam.video.picture import Picture, check_size
+from oddcam.video.reading import Damage, Reading
+from oddcam.video.recording import Outline, Recording
+from oddcam.video.request import Request
 
 _DEFAULT_RATE = 10.0
+_FORMATS = ("BMP", "JPEG", "PNG", "PPM", "TIFF", "WEBP")  # some others run outside programs
+
+# Pillow warns of a size that `check_size` is about to refuse.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 class FrameFolder(Recording):
-    def __init__(self, source: str, files: Sequence[Path], fps: float | None = None) -> None:
-        super().__init__(source, fps)
-        self.files = files
+    def __init__(
+        self, source: str, files: Sequence[Path], fps: float | None, zone: tzinfo | None
+    ) -> None:
+        super().__init__(source, fps, zone)
+        self.files = [file.absolute() for file in files]
         self._rate = fps or _DEFAULT_RATE
 
-    def expected_frames(self) -> int:
-        return len(self.files)
+    def _files(self) -> list[Path]:
+        return self.files
 
-    def _read(self, reading: Reading) -> Iterator[Picture]:
+    def _outline(self) -> Outline:
+        return Outline(len(self.files) / self._rate)
+
+    def _read(self, request: Request, reading: Reading) -> Iterator[Picture]:
         if not self.fps:
-            reading.notes.append(
-                f"has no timestamps, so it was read at {self._rate:g} frames/s; "
-                "--fps overrides that"
-            )
-        after_damage = False
+            reading.note_assumed_rate(self._rate)
+        reading.frames, reading.duration = len(self.files), len(self.files) / self._rate
+        after_break = False
         for index, file in enumerate(self.files):
-            time = index / self._rate
-            reading.duration = (index + 1) / self._rate
-            if decoded := _decode(file):
-                yield Picture(index, time, decoded, after_damage=after_damage)
+            time, before = index / self._rate, (index - 1) / self._rate if index else None
+            if not request.wants(time, before):
+                after_break = after_break or not request.covers(time)
+            elif decoded := _decode(file):
+                yield Picture(index, time, decoded, after_break=after_break)
+                after_break = False
             else:
-                reading.damage.append(Damage(time, reading.duration, f"{file.name} is damaged"))
-            after_damage = decoded is None
-
-    def _read_near(self, spans: Sequence[Span]) -> Iterator[Picture]:
-        following = 0
-        for start, end in spans:
-            first = max(following, int(start * self._rate))
-            following = min(len(self.files), int(end * self._rate) + 2)
-            for index in range(first, following):
-                if decoded := _decode(self.files[index]):
-                    yield Picture(index, index / self._rate, decoded)
+                end = (index + 1) / self._rate
+                reading.damage.append(Damage(time, end, f"{file.name} is damaged", 1))
+                after_break = True
 
 
 def _decode(file: Path) -> av.VideoFrame | None:
     """Pillow, because FFmpeg fills a corrupt TIFF or a truncated JPEG in without a word."""
     try:
-        with Image.open(file) as stored:
+        with Image.open(file, formats=_FORMATS) as stored:
+            check_size(stored.size)
             image = ImageOps.exif_transpose(stored)
-            if image.mode.startswith("I;16"):
+            if image.mode.startswith("I"):
                 return av.VideoFrame.from_ndarray(np.array(image, np.uint16), "gray16le")
             if image.mode == "L":
                 return av.VideoFrame.from_ndarray(np.array(image), "gray")

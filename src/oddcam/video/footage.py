@@ -1,17 +1,16 @@
 """Recordings as the one stream of small grey frames that detectors take."""
 
-import math
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import NamedTuple, Protocol
 
 from oddcam.arrays import Pixels, Size
-from oddcam.errors import InputError
 from oddcam.parallel import read_ahead
-from oddcam.progress import Progress, silent
-from oddcam.video.picture import Scaler
-from oddcam.video.recording import Reading, Recording
-
-_ABUTTING = 2.0  # seconds; names and tags give wall-clock times in whole seconds
+from oddcam.video.framing import WHOLE_VIEW, Crop, Framing
+from oddcam.video.picture import Picture, Scaler
+from oddcam.video.recording import Recording
+from oddcam.video.request import Request, Span
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,65 +21,93 @@ class Frame:
     elapsed: float | None  # seconds since the previous analysed frame; None after a cut
     size: Size  # as the source is displayed
     source: int = 0  # the recording's place in the list
+    crop: Crop = WHOLE_VIEW  # the part of the view that `pixels` shows
+    wall_clock: datetime | None = None  # in the camera's time zone
+
+
+class Viewer(Protocol):
+    """Whoever the frames are for."""
+
+    @property
+    def rate(self) -> float: ...
+
+    def framing_for(self, size: Size) -> Framing:
+        """The same for every picture of a camera: the first one's size decides."""
+
+    def view_size_for(self, size: Size) -> Size:
+        """How large the whole view would be seen. Asking decides nothing."""
+
+
+class Passage(NamedTuple):
+    """Parts of one recording to read."""
+
+    source: int
+    recording: Recording
+    spans: Sequence[Span]
+    follows: bool = False  # it carries on from the passage before it without a break
+
+
+class FrameMaker:
+    """Turns the pictures of one camera into frames, in order."""
+
+    def __init__(self, viewer: Viewer) -> None:
+        self._viewer = viewer
+        self._scaler = Scaler()
+        self._last_time: float | None = None
+
+    def next_source(self, after: float | None) -> None:
+        """The next picture starts a source, `after` seconds into this one or after a break."""
+        last = self._last_time
+        self._last_time = None if after is None or last is None else last - after
+
+    def frame(self, picture: Picture, source: int = 0, wall_clock: datetime | None = None) -> Frame:
+        framing = self._viewer.framing_for(picture.size)
+        before = None if picture.after_break else self._last_time
+        self._last_time = picture.time
+        return Frame(
+            framing.grey(picture, self._scaler),
+            picture.index,
+            picture.time,
+            None if before is None else max(picture.time - before, 1e-4),
+            picture.size,
+            source,
+            framing.crop,
+            wall_clock,
+        )
+
+
+def whole(recordings: Sequence[Recording], *, continuous: bool = False) -> list[Passage]:
+    return [
+        Passage(n, each, [each.window], n > 0 and (continuous or each.follows(recordings[n - 1])))
+        for n, each in enumerate(recordings)
+    ]
 
 
 def analysed_frames(
-    recordings: Sequence[Recording],
-    size: Size,
-    rate: float,
-    *,
-    continuous: bool = False,
-    stage: str = "Reading",
-    progress: Progress = silent,
+    passages: Sequence[Passage], viewer: Viewer, advance: Callable[[float], None] | None = None
 ) -> Iterator[Frame]:
-    """At most `rate` frames a second from each recording in turn, decoded ahead on a thread.
-
-    Raises `InputError` at the end if not one frame could be read.
-    """
-    expected = [recording.expected_frames() for recording in recordings]
-    total, before, source, frame = sum(expected), 0, 0, None
-    for frame in read_ahead(_select(recordings, size, rate, continuous)):
-        before += sum(expected[source : frame.source])
-        source = frame.source
-        progress(stage, before + min(frame.index, expected[source]), total)
+    """The frames of each passage in turn. `advance` is told the seconds of footage read."""
+    for frame in read_ahead(_frames(passages, viewer)):
+        if advance:
+            advance(frame.elapsed or 0.0)
         yield frame
-    if frame is None:
-        others = f" (and {len(recordings) - 1} more cannot be read)" * (len(recordings) > 1)
-        raise InputError(f"{recordings[0].reading.problem}{others}")
-    progress(stage, total or 1, total or 1)
 
 
-def _select(
-    recordings: Sequence[Recording], size: Size, rate: float, continuous: bool
-) -> Generator[Frame, None, None]:
-    previous = recordings[0].reading
-    last_time: float | None = None
-    for source, recording in enumerate(recordings):
-        scaler, last_slot = Scaler(), -1
-        for picture in recording.pictures():
-            if last_slot < 0 and last_time is not None:
-                follows = _follows(previous, recording.reading, continuous)
-                last_time = last_time - previous.duration if follows else None
-            if picture.after_damage:
-                last_time = None
-            # A fixed grid, so that the choice does not depend on where reading began. The
-            # quarter keeps frames that come at exactly `rate` clear of the slots' edges.
-            slot = math.floor(picture.time * rate + 0.25)
-            if slot <= last_slot:
-                continue
-            elapsed = None if last_time is None else picture.time - last_time
-            last_slot, last_time = slot, picture.time
-            pixels = scaler.grey(picture, size)
-            yield Frame(pixels, picture.index, picture.time, elapsed, picture.size, source)
-        previous = recording.reading
-
-
-def _follows(earlier: Reading, later: Reading, continuous: bool) -> bool:
-    if earlier.error or any(damage.end >= earlier.duration for damage in earlier.damage):
-        return False
-    if continuous:
-        return True
-    if earlier.started_at is None or later.started_at is None:
-        return False
-    apart = (later.started_at - earlier.started_at).total_seconds()
-    return apart > 0 and abs(apart - earlier.duration) <= _ABUTTING
+def _frames(passages: Sequence[Passage], viewer: Viewer) -> Generator[Frame, None, None]:
+    maker, ended_at = FrameMaker(viewer), None
+    for source, recording, spans, follows in passages:
+        maker.next_source(ended_at if follows else None)
+        first = recording.outline.size
+        shrunk_to = viewer.view_size_for(first) if all(first) else None
+        began, before = recording.started_at, 0.0
+        for picture in recording.pictures(Request(spans, viewer.rate, shrunk_to)):
+            reading = recording.reading
+            is_paused = any(before < end <= picture.time for _, end in reading.pauses[-40:])
+            if is_paused or any(before < start <= picture.time for start, _ in spans):
+                maker.next_source(None)
+            before = picture.time
+            now = began + timedelta(seconds=picture.time) if began else None
+            yield maker.frame(picture, source, now)
+        reading = recording.reading
+        is_whole = reading.size and not any(d.end >= before for d in reading.damage[-1:])
+        ended_at = reading.duration if is_whole else None

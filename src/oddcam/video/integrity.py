@@ -1,48 +1,75 @@
-"""Damage that FFmpeg passes over in silence: a file that ends early, or one with a hole in it."""
+"""A file's packets, and the damage that FFmpeg passes over in silence: holes, or an early end."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import av
 from av.container import InputContainer
 
-_SLACK = 0.5  # seconds by which a sound file may fall short of its stated length
+from oddcam.video.container import format_of
+from oddcam.video.timing import Slot
+
+_SLACK = 2.5  # frames by which a sound file may fall short of its stated length
+_MATROSKA_SLACK = 0.25  # seconds; sound may start early or run on
 _LARGEST_HEADER = 512  # bytes between two packets of a sound Matroska file
 
 
-def is_indexed(container: InputContainer) -> bool:
-    """These containers state their length, and seek exactly. Others only estimate both."""
-    return container.format.name.split(",")[0] in {"mov", "matroska", "avi"}
+def states_its_length(container: InputContainer) -> bool:
+    """For other containers FFmpeg only estimates it."""
+    return format_of(container) in {"mov", "matroska", "avi", "flv"}
 
 
 class ContainerCheck:
-    """Watches the packets of one pass."""
+    """One pass over the packets."""
 
     def __init__(self, container: InputContainer, stream: av.VideoStream) -> None:
+        self._container = container
         self._stream = stream
-        self._is_matroska = container.format.name.startswith("matroska")
+        self._format = format_of(container)
+        # These state only the length of their longest stream.
+        self._counts_all_streams = self._format in {"matroska", "flv"}
         self._frame_time = 1 / float(stream.guessed_rate or 1)
-        self._stated_end = _stated_end(container, stream)
         self._end = 0.0
+        self._packets = 0
+        self._broke_off = False
         self._next_byte: int | None = None
         self._skipped_bytes = 0
         self._last_video_time: float | None = None
 
-    def see(self, packet: Any) -> None:
-        """Note a packet of any stream."""
+    def slots(self) -> Iterator[Slot]:
+        try:
+            for packet in self._container.demux():
+                if not packet.size:
+                    continue
+                self._see(packet)
+                if packet.stream is self._stream:
+                    self._packets += 1
+                    yield Slot(packet, packet.is_corrupt or self._follows_hole(packet))
+        except (av.FFmpegError, IndexError):  # PyAV's, when damage makes up a new stream
+            self._broke_off = True
+
+    def seconds_missing(self) -> float | None:
+        """After the pass: None if the file ended where it should."""
+        missing = max(0.0, self._stated_end() - self._end)
+        slack = _SLACK * self._frame_time + _MATROSKA_SLACK * self._counts_all_streams
+        if self._format == "avi" and self._packets >= self._stream.frames:
+            return None
+        return missing if missing > slack or self._broke_off else None
+
+    def _see(self, packet: Any) -> None:
         if packet.pos is not None:
             if self._next_byte is not None:
                 self._skipped_bytes = max(self._skipped_bytes, packet.pos - self._next_byte)
             self._next_byte = packet.pos + packet.size
         stamp = packet.dts if packet.pts is None else packet.pts
-        # Matroska states only the length of its longest stream.
-        if stamp is not None and (packet.stream is self._stream or self._is_matroska):
-            length = float(packet.time_base) * (packet.duration or 0)
-            end = float(packet.time_base) * stamp + max(length, self._frame_time)
+        if stamp is not None and (packet.stream is self._stream or self._counts_all_streams):
+            tick = float(packet.time_base)
+            end = tick * stamp + max(tick * (packet.duration or 0), self._frame_time)
             self._end = max(self._end, end)
 
-    def follows_hole(self, packet: Any) -> bool:
-        """Whether Matroska's reader jumped over both bytes and time to reach this video packet."""
-        if not self._is_matroska or packet.pts is None:
+    def _follows_hole(self, packet: Any) -> bool:
+        """Whether the reader jumped over both bytes and time to reach this video packet."""
+        if not self._counts_all_streams or packet.pts is None:
             return False
         time = float(packet.time_base) * packet.pts
         last = time if self._last_video_time is None else self._last_video_time
@@ -50,18 +77,13 @@ class ContainerCheck:
         self._last_video_time = max(time, last)
         return bool(skipped > _LARGEST_HEADER and time - last > 1.5 * self._frame_time)
 
-    def seconds_missing(self) -> float:
-        missing = self._stated_end - self._end
-        return missing if missing > _SLACK else 0.0
-
-
-def _stated_end(container: InputContainer, stream: av.VideoStream) -> float:
-    if not is_indexed(container):
-        return 0.0
-    tick = float(stream.time_base or 0)
-    if container.format.name == "avi":  # FFmpeg shrinks its duration to fit the file's size
-        return stream.frames * tick
-    if container.format.name.startswith("matroska"):
-        # A file that was streamed to disk states no length, and FFmpeg guesses one per stream.
-        return 0.0 if stream.duration else (container.duration or 0) / av.time_base
-    return (stream.duration or 0) * tick
+    def _stated_end(self) -> float:
+        if not states_its_length(self._container):
+            return 0.0
+        stream, tick = self._stream, float(self._stream.time_base or 0)
+        if self._format == "avi":  # FFmpeg shrinks its duration to fit the file's size
+            return stream.frames * tick
+        if self._counts_all_streams:
+            # A file that was streamed to disk states no length, and FFmpeg guesses one per stream.
+            return 0.0 if stream.duration else (self._container.duration or 0) / av.time_base
+        return (stream.duration or 0) * tick

@@ -9,7 +9,9 @@ from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
 
 from oddcam.arrays import Pixels, Size
-from oddcam.errors import UsageError
+from oddcam.errors import InputError, UsageError
+
+MOST_PIXELS = 8192 * 8192  # twice an 8K frame
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +21,7 @@ class Picture:
     decoded: av.VideoFrame
     quarter_turns: int = 0  # anticlockwise, to display it upright
     pixel_aspect: float = 1.0
-    after_damage: bool = False
+    after_break: bool = False  # damage or skipped footage lies between it and the one before
 
     @property
     def size(self) -> Size:
@@ -54,17 +56,28 @@ class Scaler:
         return np.array(np.rot90(scaled.to_ndarray(), picture.quarter_turns), np.uint8, order="C")
 
 
+def check_size(size: Size) -> None:
+    if size[0] * size[1] > MOST_PIXELS:
+        limit = f"{MOST_PIXELS // 10**6} megapixels"
+        raise InputError(f"its frames are {size[0]}×{size[1]}, over the limit of {limit}")
+
+
+def quarter_turns_of(frame: av.VideoFrame) -> int:
+    return round(frame.rotation / 90) % 4
+
+
 def fit_within(size: Size, longest: int) -> Size:
     """`size`, shrunk if need be, with the even sides that H.264 needs."""
     shrink = min(1.0, longest / max(size))
     return max(2, round(size[0] * shrink / 2) * 2), max(2, round(size[1] * shrink / 2) * 2)
 
 
-def picture_of(image: NDArray[Any]) -> Picture:
+def picture_of(image: NDArray[Any], index: int = 0, time: float = 0.0) -> Picture:
     """A grey or RGB array as a picture, so that it is scaled just as video is."""
     is_image = isinstance(image, np.ndarray) and image.ndim >= 2 and image.shape[2:] in {(), (3,)}
     if not (is_image and image.dtype == np.uint8 and image.size):
         found = f"{getattr(image, 'dtype', type(image).__name__)} {getattr(image, 'shape', '')}"
         raise UsageError(f"a frame must be uint8, shaped (H, W) or (H, W, 3), not {found}")
     pixel_format = "gray" if image.ndim == 2 else "rgb24"
-    return Picture(0, 0.0, av.VideoFrame.from_ndarray(np.ascontiguousarray(image), pixel_format))
+    decoded = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), pixel_format)
+    return Picture(index, time, decoded)

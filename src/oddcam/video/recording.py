@@ -1,119 +1,103 @@
-"""What every kind of recording offers, and the account of how much of it could be read."""
+"""What every kind of recording offers."""
 
-import re
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from functools import cached_property
 from pathlib import Path
 
 from oddcam.arrays import Size
 from oddcam.errors import InputError
 from oddcam.video.picture import Picture
+from oddcam.video.reading import Reading
+from oddcam.video.request import EVERYTHING, Request, Span
+from oddcam.video.wall_clock import in_zone, time_in_path
 
-Span = tuple[float, float]  # seconds, both ends included
-
-_TIME_IN_NAME = re.compile(
-    r"(?<!\d)((?:19|20)\d\d)\D?(\d\d)\D?(\d\d)\D{0,3}(\d\d)\D?(\d\d)\D?(\d\d)(?!\d)"
-)
-
-
-@dataclass(slots=True)
-class Damage:
-    """A stretch that could not be read, from `start` to `end` seconds."""
-
-    start: float
-    end: float
-    cause: str
+_ABUTTING = 2.0  # seconds; names and tags give wall-clock times in whole seconds
+_WHOLE = Request()
 
 
-@dataclass(slots=True)
-class Reading:
-    """What one pass over a recording found."""
+@dataclass(frozen=True, slots=True)
+class Outline:
+    """What a recording says of itself, without being decoded."""
 
-    source: str
-    frames: int = 0  # up to the last good one, damaged ones included
-    frames_read: int = 0
     duration: float = 0.0
-    size: Size | None = None
-    started_at: datetime | None = None
-    damage: list[Damage] = field(default_factory=list)
-    error: str | None = None  # why nothing could be read
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def complete(self) -> bool:
-        return not self.damage and self.error is None
-
-    @property
-    def problem(self) -> str | None:
-        """One line on why the reading is not complete."""
-        if self.error:
-            return f"{self.source}: {self.error}"
-        if not self.damage:
-            return None
-        first, others = self.damage[0], len(self.damage) - 1
-        more = f", and {others} more damaged stretch{'es' * (others > 1)}" if others else ""
-        return (
-            f"{self.source}: not read from {first.start:.1f} s to {first.end:.1f} s "
-            f"({first.cause}){more}"
-        )
+    size: Size = (0, 0)
+    created: datetime | None = None
 
 
 class Recording(ABC):
     """One video file or one folder of frames. It can be read any number of times."""
 
-    def __init__(self, source: str, fps: float | None = None) -> None:
+    def __init__(self, source: str, fps: float | None = None, zone: tzinfo | None = None) -> None:
         self.source = source
-        self.path = Path(source)
+        self.path = Path(source).absolute()
         self.fps = fps
+        self.zone = zone
+        self.window: Span = EVERYTHING  # the part that the user asked for
         self.reading = Reading(source)
 
-    def pictures(self) -> Iterator[Picture]:
-        """Every good picture, in order. Trouble is not raised but recorded in `self.reading`."""
-        reading = self.reading = Reading(self.source, started_at=_time_in_name(self.path.name))
+    @cached_property
+    def outline(self) -> Outline:
         try:
-            for picture in self._read(reading):
+            return self._outline()
+        except (InputError, OSError):
+            return Outline()  # reading it will say what is wrong
+
+    @cached_property
+    def started_at(self) -> datetime | None:
+        """The name comes first, since a tag often gives the time of the export."""
+        found = time_in_path(self.path, self.zone) or self.outline.created
+        return in_zone(found, self.zone) if found else None
+
+    @property
+    def seconds(self) -> float:
+        """The expected length of its window."""
+        return max(0.0, min(self.outline.duration, self.window[1]) - self.window[0])
+
+    def follows(self, earlier: "Recording") -> bool:
+        """Whether its wall-clock time begins where that of `earlier` ends."""
+        if earlier.started_at is None or self.started_at is None:
+            return False
+        apart = (self.started_at - earlier.started_at).total_seconds()
+        return apart > 0 and abs(apart - earlier.outline.duration) <= _ABUTTING
+
+    def pictures(self, request: Request = _WHOLE) -> Iterator[Picture]:
+        """The good pictures asked for. Trouble is not raised but recorded in `self.reading`."""
+        reading = self.reading = Reading(self.source, started_at=self.started_at)
+        try:
+            for picture in self._read(request, reading):
                 reading.size = reading.size or picture.size
-                reading.frames = picture.index + 1
-                reading.frames_read += 1
                 yield picture
         except InputError as error:
             reading.error = str(error)
         except OSError as error:
             reading.error = f"cannot be read ({error.strerror})"
-        if not reading.frames_read and not reading.error:
+        wanted_all = request.covers(0) and request.covers(math.inf)
+        if reading.size is None and not reading.error and (wanted_all or not reading.frames):
             reading.error = "holds no readable frames"
 
-    def excerpts(self, spans: Sequence[Span]) -> Iterator[Picture]:
-        """The pictures within `spans`, which are in order and do not overlap."""
-        remaining = list(reversed(spans))
-        for picture in self._read_near(spans):
-            while remaining and picture.time > remaining[-1][1]:
-                remaining.pop()
-            if not remaining:
-                return
-            if picture.time >= remaining[-1][0]:
-                yield picture
+    def picture_at(self, time: float) -> Picture | None:
+        """The first good picture from `time` on. `self.reading` stays as it is."""
+        reading = self.reading
+        picture = next(self.pictures(Request([(time, math.inf)])), None)
+        self.reading = reading
+        return picture
+
+    def fingerprint(self) -> list[object]:
+        """Changes whenever the recording, or the way that it is read, does."""
+        stats = [file.stat() for file in self._files() if file.exists()]
+        files = [(stat.st_size, stat.st_mtime_ns) for stat in stats]
+        return [str(self.path), files, self.fps, str(self.started_at)]
+
+    def _files(self) -> list[Path]:
+        return [self.path]
 
     @abstractmethod
-    def expected_frames(self) -> int:
-        """A cheap estimate for progress bars; 0 if there is none."""
+    def _outline(self) -> Outline: ...
 
     @abstractmethod
-    def _read(self, reading: Reading) -> Iterator[Picture]:
-        """Yield the good pictures, and fill in the duration, damage and notes."""
-
-    @abstractmethod
-    def _read_near(self, spans: Sequence[Span]) -> Iterator[Picture]:
-        """Pictures in order, skipping what is cheap to skip outside `spans`."""
-
-
-def _time_in_name(name: str) -> datetime | None:
-    """Recorders name files by their start, as in `door_2027-01-02_18-30-00.mp4`."""
-    if match := _TIME_IN_NAME.search(name):
-        with suppress(ValueError):
-            # The zone is unknown, but only differences between neighbouring files are used.
-            return datetime.strptime("".join(match.groups()), "%Y%m%d%H%M%S").replace(tzinfo=UTC)
-    return None
+    def _read(self, request: Request, reading: Reading) -> Iterator[Picture]:
+        """Yield the pictures, and fill in the frames, the duration, the damage and the notes."""

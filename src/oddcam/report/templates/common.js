@@ -1,5 +1,5 @@
 const byId = (id) => document.getElementById(id);
-const { sources, events, heatColumns } = JSON.parse(byId("data").textContent);
+const { sources, events } = JSON.parse(byId("data").textContent);
 
 // The recordings lie end to end on one axis, in seconds.
 let totalSeconds = 0;

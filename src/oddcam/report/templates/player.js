@@ -38,10 +38,11 @@ function drawOverlay() {
   const index = playing?.clip ? trackIndex(playing) : -1;
   if (index < 0) return;
   if (byId("show-heat").checked && heatSheet.complete && heatSheet.naturalWidth) {
+    const { heatColumns, crop } = playing;
     const tileWidth = heatSheet.naturalWidth / heatColumns;
     const tileHeight = heatSheet.naturalHeight / Math.ceil(playing.track.length / heatColumns);
     const [left, top] = [(index % heatColumns) * tileWidth, Math.floor(index / heatColumns) * tileHeight];
-    context.drawImage(heatSheet, left, top, tileWidth, tileHeight, 0, 0, width, height);
+    context.drawImage(heatSheet, left, top, tileWidth, tileHeight, crop[0] * width, crop[1] * height, (crop[2] - crop[0]) * width, (crop[3] - crop[1]) * height);
   }
   if (byId("show-boxes").checked) {
     context.strokeStyle = "#ff4030";

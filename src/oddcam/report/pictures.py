@@ -1,0 +1,65 @@
+"""The pictures of an event, as files' bytes, and what a page needs to draw over its clip."""
+
+import io
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from oddcam.arrays import Floats
+from oddcam.events.event import Event, Moment
+from oddcam.video.picture import Picture, Scaler, fit_within
+
+_HEAT_COLUMNS = 25  # of maps in a sheet
+_HEAT_STEPS = 128  # a sheet holds bytes, in which this is the alarm threshold
+_THUMBNAIL_SIDE = 640
+_BOX_COLOUR = (255, 64, 48)
+
+
+def thumbnail(picture: Picture, moment: Moment | None = None) -> bytes:
+    """A JPEG, with the moment's boxes."""
+    size = fit_within(picture.size, _THUMBNAIL_SIDE)
+    image = Scaler().rgb(picture, size)
+    for x, y, width, height in moment.boxes if moment else ():
+        corners = np.array([(x, y), (x + width - 1, y + height - 1)]) * size / picture.size
+        first, last = corners.round().astype(int).tolist()
+        cv2.rectangle(image, first, last, _BOX_COLOUR, 2)
+    return _encoded(Image.fromarray(image), "jpeg", quality=85)
+
+
+def heat_sheet(heats: Sequence[Floats]) -> bytes:
+    """A PNG of heat maps, tiled row by row."""
+    maps = (np.stack(heats) * _HEAT_STEPS).clip(max=255).astype(np.uint8)
+    columns = min(len(maps), _HEAT_COLUMNS)
+    rows = math.ceil(len(maps) / columns)
+    tiles = np.pad(maps, ((0, rows * columns - len(maps)), (0, 0), (0, 0)))
+    grid = tiles.reshape(rows, columns, *maps.shape[1:]).swapaxes(1, 2)
+    sheet = Image.fromarray(grid.reshape(rows * maps.shape[1], -1))
+    sheet.putpalette(_heat_palette(), "RGBA")
+    return _encoded(sheet, "png")
+
+
+def overlay(event: Event) -> dict[str, Any]:
+    """`track` has an entry for each map of the heat sheet; boxes are in shares of the picture."""
+    track = [
+        (round(moment.time, 3), (np.array(moment.boxes) / (moment.size * 2)).round(3).tolist())
+        for moment in event.moments
+    ]
+    return {"track": track, "crop": event.crop, "heatColumns": min(len(track), _HEAT_COLUMNS)}
+
+
+def _heat_palette() -> bytes:
+    """Clear well under the threshold, yellow near it, red above it."""
+    score = np.arange(256) / _HEAT_STEPS
+    stops = (0.7, 1.0, 1.4)
+    channels = ((255, 255, 235), (235, 170, 20), (60, 0, 30), (0, 90, 120))
+    return np.stack([np.interp(score, stops, c) for c in channels], 1).astype(np.uint8).tobytes()
+
+
+def _encoded(image: Image.Image, image_format: str, **options: int) -> bytes:
+    encoded = io.BytesIO()
+    image.save(encoded, image_format, **options)
+    return encoded.getvalue()

@@ -1,0 +1,82 @@
+"""What a scan comes to."""
+
+from array import array
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from oddcam.detectors.base import Detector
+from oddcam.detectors.detection import Detection
+from oddcam.events.event import Event
+from oddcam.video.reading import Reading
+
+_LEAST_GAP = 2.0  # seconds; wall-clock times come in whole seconds
+
+
+@dataclass(slots=True)
+class Scores:
+    """The analysed frames of one source, in columns that `numpy.asarray` takes without a copy."""
+
+    frame: "array[int]" = field(default_factory=lambda: array("q"))
+    time: "array[float]" = field(default_factory=lambda: array("d"))
+    score: "array[float]" = field(default_factory=lambda: array("d"))
+
+    def add(self, detection: Detection) -> None:
+        self.frame.append(detection.frame.index)
+        self.time.append(detection.frame.time)
+        self.score.append(detection.score)
+
+    def extend(self, later: "Scores") -> None:
+        self.frame += later.frame
+        self.time += later.time
+        self.score += later.score
+
+
+class Gap(NamedTuple):
+    """Wall-clock time of which a camera has no footage that could be read."""
+
+    camera: int
+    start: datetime
+    end: datetime
+
+
+@dataclass(slots=True)
+class ScanResult:
+    sources: list[Reading]
+    scores: list[Scores] = field(repr=False)  # one for each of `sources`
+    events: list[Event]
+    cameras: list[int]  # for each of `sources`, a place in `detectors`
+    detectors: list[Detector[Any]]  # as the scan left them, so with `adapt` they have adapted
+    adapt: bool
+    seconds: float  # of footage
+    reused: float = 0.0  # of those, the seconds that an earlier run had scanned already
+    report: Path | None = None
+
+    @property
+    def detector(self) -> Detector[Any]:
+        return self.detectors[0]
+
+    @property
+    def complete(self) -> bool:
+        """Whether every source was read in full."""
+        return all(reading.complete for reading in self.sources)
+
+    @property
+    def gaps(self) -> list[Gap]:
+        covered = sorted(
+            (
+                camera,
+                reading.started_at + timedelta(0, start),
+                reading.started_at + timedelta(0, end),
+            )
+            for camera, reading in zip(self.cameras, self.sources, strict=True)
+            if reading.started_at
+            for start, end in reading.covered
+        )
+        gaps, reached = [], dict[int, datetime]()
+        for camera, start, end in covered:
+            if start - reached.setdefault(camera, start) > timedelta(seconds=_LEAST_GAP):
+                gaps.append(Gap(camera, reached[camera], start))
+            reached[camera] = max(reached[camera], end)
+        return gaps

@@ -1,0 +1,1 @@
+"""Scanning recordings: in pieces, on many cores or machines, and never twice."""

@@ -1,0 +1,87 @@
+"""Learning a camera from its recordings, or from bursts across them if they are long."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from oddcam.detectors.base import Detector
+from oddcam.errors import InputError
+from oddcam.progress import Progress, silent
+from oddcam.video.footage import Frame, Passage, analysed_frames
+from oddcam.video.request import merged
+
+
+class Budget(NamedTuple):
+    """How much of the footage is read, in seconds."""
+
+    least: float
+    share: float
+    most: float
+    burst: float
+
+
+THOROUGH = Budget(6 * 3600, 0, 6 * 3600, 30)  # more would not fit in a detector's sample
+QUICK = Budget(210, 0.05, 2 * 3600, 7)  # before a scan of the same footage
+
+
+@dataclass(slots=True)
+class Learning:
+    detector: Detector[Any]
+    passages: Sequence[Passage]
+    budget: Budget
+    seed: int
+    progress: Progress = silent
+
+    @property
+    def seconds(self) -> float:
+        least, share, most, _ = self.budget
+        allowed = min(max(least, share * self._span), most)
+        return self._span if self._span <= 2 * allowed else allowed
+
+    @property
+    def _span(self) -> float:
+        return sum(passage.recording.seconds for passage in self.passages)
+
+    def __call__(self, advance: Callable[[float], None]) -> Detector[Any] | InputError:
+        """One camera's lack of footage is returned, so that it does not stop the others."""
+        detector = self.detector.copy()
+        is_sampled = self.seconds < self._span
+        passages = self._bursts() if is_sampled else self.passages
+
+        def frames() -> Iterator[Frame]:
+            frame = None
+            for frame in analysed_frames(passages, detector, advance):
+                yield frame
+            if frame is None:
+                raise nothing_read(passages)
+
+        try:
+            return detector.fit(
+                frames(), self.seed, self.progress, self._span if is_sampled else None
+            )
+        except InputError as error:
+            return error
+
+    def _bursts(self) -> list[Passage]:
+        length = self.budget.burst
+        step = self._span / math.ceil(self.seconds / length)
+        bursts, due = [], step / 2 - length / 2
+        for passage in self.passages:
+            start, seconds, spans = passage.spans[0][0], passage.recording.seconds, []
+            while due < seconds:
+                first = start + max(0.0, min(due, seconds - length))
+                spans.append((first, min(first + length, passage.spans[0][1])))
+                due += step * min(1.0, max(seconds, 0.5) / length)  # a short file gives less
+            due -= seconds
+            if spans:
+                bursts.append(passage._replace(spans=merged(spans), follows=False))
+        return bursts
+
+
+def nothing_read(passages: Sequence[Passage]) -> InputError:
+    first = passages[0].recording
+    others = f" (and {len(passages) - 1} more cannot be read)" * (len(passages) > 1)
+    return InputError(
+        f"{first.reading.problem or f'{first.source}: holds no frames there'}{others}"
+    )

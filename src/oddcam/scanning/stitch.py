@@ -1,0 +1,77 @@
+"""Putting the pieces' results together, as if one pass had made them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from oddcam.events.event import Event
+from oddcam.events.linker import LONGEST_LULL, is_standing
+from oddcam.results import Scores
+from oddcam.scanning.cache import Finding
+from oddcam.scanning.plan import Piece
+from oddcam.video.reading import Damage, Reading
+from oddcam.video.recording import Recording
+
+
+def stitch(
+    recordings: Sequence[Recording], cameras: Iterable[Sequence[tuple[Piece, Finding]]]
+) -> tuple[list[Reading], list[Scores], list[Event]]:
+    readings: dict[int, Reading] = {}
+    scores = [Scores() for _ in recordings]
+    incidents: list[list[Event]] = []
+    for camera in cameras:
+        ongoing: dict[bool, tuple[list[Event], float]] = {}  # with their ends, on this clock
+        previous = -1
+        for piece, finding in camera:
+            source = piece.passage.source
+            shift = readings[previous].duration if previous not in {-1, source} else 0.0
+            ongoing = {k: (e, end - shift) for k, (e, end) in ongoing.items() if finding.is_joined}
+            readings[source] = _joined(readings.get(source), finding.reading, recordings[source])
+            scores[source].extend(finding.scores)
+            carried, previous = dict(ongoing), source
+            for event in sorted(finding.events, key=lambda each: each.start):
+                event.source_index, event.source = source, recordings[source].source
+                standing = is_standing(event.kind)
+                incident, end = carried.pop(standing, ([], 0.0))
+                if not incident or event.start - end > LONGEST_LULL + 0.1:
+                    incidents.append(incident := [])
+                if incident and incident[-1].source_index == source:
+                    incident[-1].extend(event)
+                else:
+                    incident.append(event)
+                ongoing[standing] = incident, event.end
+    return (
+        [readings.get(n, r.reading) for n, r in enumerate(recordings)],
+        scores,
+        _numbered(incidents),
+    )
+
+
+def _joined(earlier: Reading | None, later: Reading, recording: Recording) -> Reading:
+    """Every pass counts frames from the file's start, so the later one has the totals."""
+    joined = replace(later, source=recording.source, damage=list(later.damage))
+    if earlier is None:
+        return joined
+    damage: list[Damage] = list(earlier.damage)
+    for each in later.damage:
+        if damage and each.start <= damage[-1].end:  # seen from both sides of the cut
+            before = damage.pop()
+            frames = max(before.frames, each.frames)
+            each = Damage(
+                min(before.start, each.start), max(before.end, each.end), each.cause, frames
+            )
+        damage.append(each)
+    size, error = earlier.size or later.size, earlier.error or later.error
+    return replace(joined, damage=damage, size=size, error=error)
+
+
+def _numbered(incidents: list[list[Event]]) -> list[Event]:
+    def order(event: Event) -> tuple[int, float]:
+        return event.source_index, event.start
+
+    for number, incident in enumerate(sorted(incidents, key=lambda each: order(each[0])), 1):
+        for event in incident:
+            event.incident = number
+    events = sorted((event for incident in incidents for event in incident), key=order)
+    for number, event in enumerate(events, 1):
+        event.id = number
+    return events

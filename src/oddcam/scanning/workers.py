@@ -1,0 +1,134 @@
+"""Where tasks run: on this machine's cores, or on a Ray cluster."""
+
+import logging
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import Any, Protocol, TypeVar
+
+from oddcam import parallel
+from oddcam.errors import InputError, UsageError
+
+R = TypeVar("R")
+R_co = TypeVar("R_co", covariant=True)
+Advance = Callable[[float], None]
+
+_WORTH_A_PROCESS = 100.0  # seconds of footage; starting one costs about as much as scanning 25
+_TRIES = 5
+
+
+class Task(Protocol[R_co]):
+    """Running one twice does no harm."""
+
+    @property
+    def seconds(self) -> float: ...
+
+    def __call__(self, advance: Advance) -> R_co: ...
+
+
+class Workers:
+    """This process, and one more for each other core."""
+
+    shares_files = True  # tasks may write in the output folder
+
+    def __init__(self, count: int | None = None) -> None:
+        self.count = count or parallel.cores()
+
+    def run(
+        self, tasks: Sequence[Task[R]], advance: Advance, done: Callable[[int, R], None]
+    ) -> None:
+        """`done` is called with each task's place and result, perhaps from another thread."""
+        waiting = deque(sorted(enumerate(tasks), key=lambda each: -each[1].seconds))
+        others = min(self.count, len(tasks)) - 1
+        if others < 1 or sum(task.seconds for task in tasks) < _WORTH_A_PROCESS:
+            for place, task in enumerate(tasks):
+                done(place, task(advance))
+            return
+        # Unlike multiprocessing, loky does not import the caller's script again.
+        from loky import ProcessPoolExecutor
+
+        def hand_out() -> None:
+            for place, task in _taken(waiting):
+                done(place, processes.submit(_on_one_core, task).result())
+                advance(task.seconds)
+
+        one_thread = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+        processes = ProcessPoolExecutor(others, env=one_thread, initializer=parallel.serve_parent)
+        with ThreadPoolExecutor(others) as threads:
+            try:
+                handing = [threads.submit(hand_out) for _ in range(others)]
+                with parallel.one_core():
+                    for place, task in _taken(waiting):
+                        done(place, task(advance))
+                for each in handing:
+                    each.result()
+            finally:
+                waiting.clear()
+                processes.shutdown(kill_workers=True)
+
+
+class Cluster(Workers):
+    shares_files = False
+
+    def __init__(self, ray: Any) -> None:
+        super().__init__(max(1, int(ray.cluster_resources().get("CPU", 1))))
+        self._ray = ray
+
+    def run(
+        self, tasks: Sequence[Task[R]], advance: Advance, done: Callable[[int, R], None]
+    ) -> None:
+        ray = self._ray
+        # A task that dies with its node is run again elsewhere, and only one result is taken.
+        remote = ray.remote(num_cpus=1, max_retries=_TRIES, scheduling_strategy="SPREAD")(
+            _on_one_core
+        )
+        waiting, running = deque(enumerate(tasks)), dict[Any, int]()
+        while waiting or running:
+            while waiting and len(running) < 2 * self.count:  # each task carries a model
+                place, task = waiting.popleft()
+                running[remote.remote(task)] = place
+            [ready], _ = ray.wait(list(running))
+            try:
+                result = ray.get(ready)
+            except ray.exceptions.RayTaskError as error:
+                raise error.cause from None
+            except ray.exceptions.RayError as error:
+                raise InputError(f"the cluster gave up on a task: {error}") from None
+            place = running.pop(ready)
+            done(place, result)
+            advance(tasks[place].seconds)
+
+
+@contextmanager
+def workers_at(address: str | None) -> Iterator[Workers]:
+    if address is None:
+        yield Workers()
+        return
+    try:
+        import ray
+    except ImportError:
+        raise UsageError("--ray needs Ray: install oddcam with its extra, oddcam[ray]") from None
+    was_connected = ray.is_initialized()
+    try:
+        if not was_connected:
+            ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+    except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
+        cause = str(error).strip().splitlines()[0]
+        raise UsageError(f"cannot join the Ray cluster at {address}: {cause}") from None
+    try:
+        yield Cluster(ray)
+    finally:
+        if not was_connected:
+            ray.shutdown()
+
+
+def _taken(waiting: "deque[R]") -> Iterator[R]:
+    with suppress(IndexError):
+        while True:
+            yield waiting.popleft()
+
+
+def _on_one_core(task: Task[R]) -> R:
+    with parallel.one_core():
+        return task(lambda seconds: None)

@@ -1,0 +1,84 @@
+"""Opening a video file, and nothing but that file."""
+
+import errno
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import av
+from av.container import InputContainer
+
+from oddcam.errors import InputError
+from oddcam.video.picture import MOST_PIXELS, check_size
+
+# Formats that hold their own pictures. Playlists and patterns of names lead to other files.
+_FORMATS = (
+    "asf,av1,avi,dhav,dv,flv,gif,h263,h264,hevc,ifv,ivf,m4v,matroska,mjpeg,mov,mpeg,mpegts,"
+    "mpegvideo,mpjpeg,mxf,nut,obu,ogg,rm,vvc,wtv,yuv4mpegpipe"
+)
+_BARE_STREAMS = {"av1", "h263", "h264", "hevc", "m4v", "mjpeg", "mpjpeg", "obu", "vvc"}
+# PyAV 18 refuses a file over one non-UTF-8 tag unless told otherwise; 19 has no such argument.
+OPEN_ARGUMENTS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+)
+_DECODER_LIMITS = {"max_pixels": str(MOST_PIXELS)}
+
+
+def open_file(path: Path) -> InputContainer:
+    if not path.exists():
+        raise InputError("no such file or folder")
+    if not path.is_file():
+        raise InputError("is not a regular file")
+    with path.open("rb") as file:
+        if not file.read(1):
+            raise InputError("the file is empty")
+        is_pictures = path.suffix.lower() in {".mjpeg", ".mjpg"}  # or else taken for one JPEG
+    try:
+        container: InputContainer = av.open(
+            str(path.absolute()),  # so that a colon in the name is not read as a protocol
+            "r",
+            format="mjpeg" if is_pictures else None,
+            options=_DECODER_LIMITS,
+            container_options={"protocol_whitelist": "file", "format_whitelist": _FORMATS},
+            **OPEN_ARGUMENTS,
+        )
+    except av.FFmpegError as error:
+        if error.errno == errno.EINVAL:
+            raise InputError(
+                "not a video: playlists, single pictures and sound files are not read"
+            ) from None
+        raise InputError(f"not a video, or too damaged to open ({error.strerror})") from None
+    return container
+
+
+def video_stream(container: InputContainer) -> av.VideoStream:
+    """The largest picture, since recorders may add a preview stream or a cover."""
+    cover_art = av.stream.Disposition.attached_pic
+    streams = [s for s in container.streams.video if not s.disposition & cover_art]
+    if not streams:
+        raise InputError("not a video: it has no video stream")
+    if not (streams := [s for s in streams if s.codec_context]):
+        raise InputError("its video codec is not one that FFmpeg can decode")
+    stream = max(streams, key=lambda s: s.codec_context.width * s.codec_context.height)
+    check_size((stream.codec_context.width, stream.codec_context.height))
+    stream.codec_context.options = dict(_DECODER_LIMITS)
+    return stream
+
+
+def format_of(container: InputContainer) -> str:
+    return container.format.name.split(",")[0]
+
+
+def has_timestamps(container: InputContainer) -> bool:
+    """For a bare stream, FFmpeg makes some up."""
+    return format_of(container) not in _BARE_STREAMS
+
+
+def creation_time(container: InputContainer) -> datetime | None:
+    try:
+        created = datetime.fromisoformat(container.metadata.get("creation_time", ""))
+    except ValueError:
+        return None
+    if created.year <= 1970:  # a clock that was never set
+        return None
+    return created if created.tzinfo else created.replace(tzinfo=UTC)
