@@ -8,6 +8,7 @@ from oddcam.detectors.base import Detector
 from oddcam.detectors.covariance import CovarianceDetector
 from oddcam.detectors.ead_dbm import EadDbm
 from oddcam.detectors.ead_rbm import EadRbm
+from oddcam.detectors.fusion import Fusion
 from oddcam.detectors.gmm import Gmm
 from oddcam.detectors.model_file import read_model
 from oddcam.detectors.ocsvm import Ocsvm
@@ -15,9 +16,9 @@ from oddcam.detectors.pca import Pca
 from oddcam.detectors.settings import parse_settings
 from oddcam.errors import ModelError, UsageError
 
-_TYPES: list[type[Detector[Any]]] = [EadRbm, EadDbm, CovarianceDetector, Pca, Ocsvm, Gmm]
+_TYPES: list[type[Detector[Any]]] = [Fusion, EadRbm, EadDbm, CovarianceDetector, Pca, Ocsvm, Gmm]
 DETECTORS = {each.name: each for each in _TYPES}
-DEFAULT_DETECTOR = EadRbm.name
+DEFAULT_DETECTOR = Fusion.name
 
 
 def create(name: str | None = None, settings: Mapping[str, object] | None = None) -> Detector[Any]:

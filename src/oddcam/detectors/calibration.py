@@ -22,6 +22,7 @@ class Peaks:
     """The highest raw scores of separate moments, in footage that the model had not learned."""
 
     floor: float  # the least threshold, for scenes in which nothing ever changes
+    haste: float = 0.0  # with only this many seconds of footage, the floor is twice as high
     seconds: float = 0.0  # that were scored
     span: float = 0.0  # seconds of footage that those are a sample of
     values: Floats = field(default_factory=lambda: np.empty(0))  # highest first
@@ -36,11 +37,16 @@ class Peaks:
         kept = order[added_at[order] > self.seconds - _REMEMBERED][:_MOST_PEAKS]
         self.values, self.added_at = values[kept], added_at[kept]
 
+    @property
+    def caution(self) -> float:
+        """A few seconds show only part of what is usual, so little footage earns little trust."""
+        return 1 + self.haste / max(self.seconds, 1)
+
     def usual(self) -> Floats:
         """The peaks less the incidents, which would otherwise hide themselves and their like."""
         most = min(_MOST_INCIDENTS, max(1, len(self.values) // 8), len(self.values) - 2)
         for count in range(most, 0, -1):
-            if self.values[count - 1] > _LEAD * max(self.values[count], self.floor):
+            if self.values[count - 1] > _LEAD * max(self.values[count], self.floor * self.caution):
                 return self.values[count:]
         return self.values
 
@@ -51,23 +57,23 @@ class Peaks:
         """
         peaks = self.usual()
         if not len(peaks):
-            return self.floor
+            return self.floor * self.caution
         period = min(self.span, cues * DAY) / sensitivity
         rank = min(self.seconds, _REMEMBERED) / max(period, 1e-9)
         level = float(np.interp(rank, np.arange(1, len(peaks) + 1), peaks))
         if rank < 1 and len(peaks) > 1:
             tail = peaks[:_TAIL]
             level -= float(np.mean(tail[:-1] - tail[-1])) * math.log(rank)  # an exponential tail
-        return max(_MARGIN * level, self.floor / sensitivity**0.1)
+        return max(_MARGIN * level * self.caution**0.4, self.floor * self.caution / sensitivity**0.1)
 
     def arrays(self) -> Arrays:
-        totals = np.array([self.floor, self.seconds, self.span])
+        totals = np.array([self.floor, self.haste, self.seconds, self.span])
         return {"totals": totals, "values": self.values, "added_at": self.added_at}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        floor, seconds, span = arrays["totals"].tolist()
-        return cls(floor, seconds, span, arrays["values"], arrays["added_at"])
+        floor, haste, seconds, span = arrays["totals"].tolist()
+        return cls(floor, haste, seconds, span, arrays["values"], arrays["added_at"])
 
 
 def separate_peaks(scores: Floats, apart: int) -> Floats:

@@ -1,5 +1,6 @@
 """`covariance`: a one-class SVM on the covariance of each frame's flow and intensity."""
 
+from collections import deque
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
@@ -20,14 +21,14 @@ from oddcam.features.covariance import (
     log_euclidean,
     pixel_features,
 )
-from oddcam.models.kernels import gaussian, squared_distances
+from oddcam.models.kernels import gaussian, typical_distance
 from oddcam.models.online_svdd import OnlineSVDD, Policy
 from oddcam.models.svdd import solve_svdd
 from oddcam.progress import Progress, tracked
 from oddcam.video.footage import Frame
 
 _FIRST_FRAMES = 100
-_LEAST_SIGMA = 1.0
+_TRIAL_FRAMES = 20
 
 _Cells = Annotated[int, Field(ge=1, le=12)]
 
@@ -64,6 +65,10 @@ class CovarianceDetector(FlowDetector[CovarianceSettings]):
     learned: list[OnlineSVDD]  # one for each cell
     adapted: list[OnlineSVDD]  # the same, carried on by Strategy 2
 
+    def __init__(self, settings: CovarianceSettings) -> None:
+        super().__init__(settings)
+        self._on_trial: deque[Floats] = deque()
+
     def _describe(self, frame: Frame, u: Floats, v: Floats) -> Floats:
         """(cells, D): each cell's covariance as a log-Euclidean vector."""
         features = pixel_features(self.settings.features, frame.pixels / np.float32(255), u, v)
@@ -76,7 +81,7 @@ class CovarianceDetector(FlowDetector[CovarianceSettings]):
 
     def _learn_cell(self, samples: Floats) -> OnlineSVDD:
         settings = self.settings
-        sigma = settings.sigma or _typical_distance(samples)
+        sigma = settings.sigma or typical_distance(samples)
         is_offline = settings.training == "offline"
         first = samples if is_offline else samples[: min(_FIRST_FRAMES, settings.dictionary_cap)]
         alpha = solve_svdd(gaussian(first, first, sigma), settings.penalty)
@@ -97,13 +102,21 @@ class CovarianceDetector(FlowDetector[CovarianceSettings]):
         if adapt:
             # The adapted centre forgets, but what was normal in training stays normal.
             raw = np.minimum(raw, _distances(self.adapted, cells))
-            if raw.max() < self.threshold(adapt=True):
-                settings = self.settings
-                policy = Policy(settings.coherence, settings.dictionary_cap, settings.drift_rate)
-                for model, cell in zip(self.adapted, cells, strict=True):
-                    model.learn(cell, policy)
+            self._adapt(cells, is_normal=raw.max() < self.threshold(adapt=True))
         worst = int(raw.argmax())
         return Evidence(raw.reshape(self.settings.grid), self._kind(worst, cells[worst]))
+
+    def _adapt(self, cells: Floats, *, is_normal: bool) -> None:
+        """A frame is judged normal only if no alarm follows soon, or an incident's own beginning
+        would teach the model the rest of it."""
+        self._on_trial.append(cells)
+        if not is_normal:
+            self._on_trial.clear()
+        if len(self._on_trial) > _TRIAL_FRAMES:
+            settings = self.settings
+            policy = Policy(settings.coherence, settings.dictionary_cap, settings.drift_rate)
+            for model, cell in zip(self.adapted, self._on_trial.popleft(), strict=True):
+                model.learn(cell, policy)
 
     def _kind(self, cell: int, descriptor: Floats) -> Kind:
         """Whether it is the variance of the flow that has grown, or something else that changed."""
@@ -143,7 +156,3 @@ class CovarianceDetector(FlowDetector[CovarianceSettings]):
 
 def _distances(models: list[OnlineSVDD], cells: Floats) -> Floats:
     return np.concatenate([m.distance(cell[None]) for m, cell in zip(models, cells, strict=True)])
-
-
-def _typical_distance(samples: Floats) -> float:
-    return max(_LEAST_SIGMA, float(np.sqrt(squared_distances(samples, samples).mean())))

@@ -13,6 +13,7 @@ Style = Literal[
     "heat",  # from 0 to the panel's limit
     "signed",  # from minus the limit to the limit
     "labels",  # a whole number for each place of a grid over the frame
+    "arrows",  # (arrows, rows, columns, 2): x and y of several at each place
     "filters",  # (units, rows, columns)
     "activations",  # (patches, units), from 0 to 1
 ]

@@ -26,6 +26,8 @@ def draw(panel: Panel) -> Pixels:
         return _as_bytes(panel.array)
     if panel.style == "filters":
         return _as_bytes(_filter_sheet(panel.array))
+    if panel.style == "arrows" and panel.under is not None:
+        return _arrows(panel.array, panel.under)
     if panel.style == "labels":
         # The strong shades first, then their pale twins.
         image = _colours("tab20", (2 * panel.array + panel.array // 10) % 20)
@@ -59,6 +61,21 @@ def _colours(name: str, values: Floats) -> Pixels:
     from matplotlib import colormaps  # slow to import
 
     return np.ascontiguousarray(colormaps[name](values, bytes=True)[..., :3])
+
+
+def _arrows(arrows: Floats, under: Pixels) -> Pixels:
+    """At every third place, the arrows that are at least half as long as its longest."""
+    image = cv2.resize(np.dstack([under // 2] * 3), None, fx=2, fy=2)
+    cell, lengths = image.shape[1] / arrows.shape[2], np.linalg.norm(arrows, axis=-1)
+    longest = lengths.max(axis=0)
+    for number, row, column in np.argwhere((lengths >= longest / 2) & (longest > 0)):
+        if row % 3 == 1 and column % 3 == 1:
+            start = (np.array([column, row]) + 0.5) * cell
+            end = start + arrows[number, row, column] / longest[row, column] * 1.4 * cell
+            colour = _colours("hsv", np.array([number / len(arrows)]))[0] // 2 + 127
+            ends = start.astype(int).tolist(), end.astype(int).tolist()
+            cv2.arrowedLine(image, *ends, colour.tolist(), 2, cv2.LINE_AA, tipLength=0.4)
+    return np.asarray(image, np.uint8)
 
 
 def _filter_sheet(filters: Floats) -> Floats:

@@ -23,6 +23,11 @@ def gaussian(first: Floats, second: Floats, sigma: float) -> Floats:
     return kernel
 
 
+def typical_distance(samples: Floats) -> float:
+    """A width σ that suits the samples, even if they are all alike."""
+    return max(1.0, float(np.sqrt(squared_distances(samples, samples).mean())))
+
+
 def distance_to_centre(points: Floats, atoms: Floats, alpha: Floats, sigma: float) -> Floats:
     """How far each point is from the centre Σ αk φ(atom k), in the log domain.
 

@@ -1,0 +1,104 @@
+"""An observation in the terms that the cues share."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from oddcam.arrays import Arrays, Floats, Ints, Pixels, nested, within
+from oddcam.features.covariance import cell_covariances, log_euclidean, pixel_features
+from oddcam.features.scene.grid import spread
+from oddcam.features.scene.observer import PATCH, Observation
+from oddcam.models.kernels import typical_distance
+from oddcam.models.online_svdd import OnlineSVDD
+from oddcam.models.rbm import RBM
+from oddcam.models.spins import Rates
+
+_HIDDEN_UNITS = 32
+_STEPS = 3000
+_BATCH = 100
+_ATOMS = 48
+
+
+@dataclass(slots=True)
+class Sight:
+    """Maps are on the grid of places, and averaged over a window the size of a small walker."""
+
+    seconds: float
+    hour: int | None
+    weight: Floats  # how much moves
+    velocity: Floats  # u and v, times the weight
+    travelled: Floats  # the weight of what has come some way
+    places: Ints | None
+    errors: Floats | None  # of the RBM, at those places
+    crowd: float  # how far the whole frame's motion is from the usual
+    stays: Floats | None
+
+
+class Senses:
+    """The papers' two models, put to the foreground: an RBM on its patches, and a one-class SVM on
+    the covariance of its flow."""
+
+    def __init__(self, rbm: RBM, crowd: OnlineSVDD) -> None:
+        self.rbm = rbm
+        self.crowd = crowd
+
+    @classmethod
+    def learn(cls, patches: Pixels, descriptors: Floats, rng: np.random.Generator) -> Self:
+        data = as_rows(patches)
+        rbm = RBM.start(data, _HIDDEN_UNITS, rng)
+        batches = (
+            data[rng.integers(len(data), size=_BATCH)] for _ in range(min(_STEPS, len(data)))
+        )
+        rbm.train(batches, Rates(0.3, 0.9, 2e-4))
+        atoms = descriptors[:: -(-len(descriptors) // _ATOMS)]
+        weights = np.full(len(atoms), 1 / len(atoms))
+        return cls(rbm, OnlineSVDD(atoms, weights, typical_distance(atoms), len(descriptors)))
+
+    def sight(self, seen: Observation, motion: Floats, *, with_crowd: bool = True) -> Sight:
+        weight, u, v, travelled = spread(motion, 1.0, 1.3)
+        errors = None
+        if seen.patches is not None:
+            rows = as_rows(seen.patches)
+            rows -= self.rbm.reconstruct(rows)
+            errors = np.sqrt(np.einsum("np,np->n", rows, rows))
+        return Sight(
+            min(seen.elapsed or 0.0, 2.0),
+            seen.wall_clock.hour if seen.wall_clock else None,
+            weight,
+            np.array([u, v]),
+            travelled,
+            seen.places,
+            errors,
+            self._unrest(motion) if with_crowd and seen.patches is not None else 0.0,
+            seen.stays,
+        )
+
+    def _unrest(self, motion: Floats) -> float:
+        """A crowd that is calmer than usual is no alarm, so only more varied flow counts."""
+        descriptor = describe(motion)
+        if (descriptor - self.crowd.mean_atom)[_FLOW_VARIANCES].sum() <= 0:
+            return 0.0
+        return float(self.crowd.distance(descriptor[None])[0])
+
+    def arrays(self) -> Arrays:
+        return nested("rbm", self.rbm.arrays()) | nested("crowd", self.crowd.arrays())
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        return cls(RBM(**within("rbm", arrays)), OnlineSVDD.from_arrays(within("crowd", arrays)))
+
+
+_FLOW_VARIANCES = [15, 21]  # of u and v, in the upper triangle of F3's covariance
+BLANK_PATCH = np.full((1, PATCH * PATCH), 128, np.uint8)
+
+
+def describe(motion: Floats) -> Floats:
+    u, v = motion[1:3] / (motion[0] + 0.1)
+    descriptors = log_euclidean(cell_covariances(pixel_features("F3", u, u, v), (1, 1)), 1e-2)
+    return np.asarray(descriptors[0])
+
+
+def as_rows(patches: Pixels) -> Floats:
+    rows: Floats = np.multiply(patches, 1 / 255, dtype=np.float32)
+    return rows

@@ -1,0 +1,1 @@
+"""From frames to what happens in them, whatever the light does and however the camera shakes."""

@@ -1,0 +1,36 @@
+"""The grid of places that `fusion` keeps its maps on."""
+
+from functools import lru_cache
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from oddcam.arrays import Floats
+
+PLACE = 8  # pixels of the analysed frame, each way
+
+
+def shrunk(image: NDArray[Any], factor: int) -> NDArray[Any]:
+    """By halves, which OpenCV does many times faster than other factors."""
+    while factor > 1:
+        size = image.shape[1] // 2, image.shape[0] // 2
+        image, factor = cv2.resize(image, size, interpolation=cv2.INTER_AREA), factor // 2
+    return image
+
+
+def spread(maps: Floats, across: float, down: float | None = None) -> Floats:
+    """A Gaussian blur of the last two axes, in places. Outside the frame there is nothing."""
+    rows, columns = maps.shape[-2:]
+    return _blur(rows, down or across) @ maps @ _blur(columns, across)
+
+
+@lru_cache(maxsize=64)
+def _blur(length: int, sigma: float) -> Floats:
+    places = np.arange(length)
+    weights = np.exp(-0.5 * ((places[:, None] - places) / sigma) ** 2) / (
+        sigma * (2 * np.pi) ** 0.5
+    )
+    # Products of tiny weights would be denormal numbers, which are very slow.
+    return np.where(weights < 1e-4, 0, weights).astype(np.float32)

@@ -1,0 +1,191 @@
+"""One camera's frames, in order, to what moves and what stays in each."""
+
+import math
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from oddcam.arrays import Bools, Floats, Ints, Pixels
+from oddcam.features.scene.grid import PLACE, shrunk, spread
+from oddcam.features.scene.looks import MOST_LOOKS, Look, Tone
+from oddcam.features.scene.motion import Tracker
+from oddcam.features.scene.stays import Stays
+from oddcam.features.scene.steadying import camera_motion, displacement, steadied
+from oddcam.features.structure import has_structure, structure_of
+from oddcam.video.footage import Frame
+
+Mode = Literal["frozen", "adapting", "learning"]
+
+PATCH = 12  # pixels at half size, each way
+_MOST_PATCHES = 96
+_SLOW_STEP = 0.5  # seconds between looks at what changes slowly
+_RELIT = 0.4  # the share of the view that light changes at once, and things do not
+_MOVED = 0.04  # of the view's width; a camera shakes less
+_LOST_FOR = 1.5  # seconds; something large may pass close to the camera
+_GREY_FOR = 5.0  # a stream that has lost packets is plain grey until its next keyframe
+_OWN_LOOK_AFTER = 3.0  # seconds for which no look fits
+_STRANGE_LOOK_AFTER = 600.0
+_FOREGROUND = np.clip((np.arange(256, dtype=np.float32) - 5) / 15, 0, 1)  # by grey levels
+
+
+@dataclass(slots=True)
+class Observation:
+    elapsed: float | None
+    wall_clock: datetime | None
+    motion: Floats | None = None  # see `Tracker.step`; None where it is not known
+    patches: Pixels | None = None  # (count, PATCH²) of the foreground; mid-grey is background
+    places: Ints | None = None  # of the patches
+    stays: Floats | None = None  # for each place, the seconds that a thing has stayed there
+    lost: str | None = None  # how the view is not the learned one
+
+
+class Observer:
+    def __init__(self, looks: list[Look]) -> None:
+        self.looks = looks
+        self._look = looks[0]
+        self._strange_seconds = 0.0
+        self.cut()
+
+    def cut(self) -> None:
+        self._tracker = Tracker()
+        self._stays: Stays | None = None
+        self._steady: Pixels | None = None
+        self._gain = 1.0
+        self._step, self._since_step = -1, 0.0
+        self._misfit_for = 0.0
+        self._lost: tuple[str, float] | None = None  # how, and the seconds until that is said
+        self._was_sudden = True
+
+    def observe(self, frame: Frame, watched: Floats | None, mode: Mode) -> Observation:
+        """`watched` is a mask on the grid of places."""
+        elapsed = min(frame.elapsed or 0.0, 2.0)
+        self._since_step += elapsed
+        step = math.floor(frame.time / _SLOW_STEP + 0.01)
+        is_due, self._step = step != self._step, step
+        half = shrunk(frame.pixels, 2)
+        coarse = shrunk(half, 4).astype(np.float32)
+        tone = self._look.tone_for(coarse)
+        if self._stays is None or (is_due and tone.misfit > 0.15):
+            tone = self._choose_look(coarse, tone)
+        pixels, toned, moved = self._steadied(frame.pixels, half, tone)
+        stays = self._stays = self._stays or Stays(toned)
+        from_now = cv2.absdiff(toned, stays.background)
+        is_relit = not 0.85 < tone.gain / self._gain < 1.18 and frame.elapsed is not None
+        is_relit |= np.count_nonzero(shrunk(from_now, 2) > 12) > _RELIT * from_now.size / 4
+        self._gain = tone.gain
+        if is_due or is_relit or self._lost:
+            seen = half if moved is None else toned
+            self._check_view(frame, seen, moved or 0.0, is_relit, elapsed, mode)
+        observation = Observation(frame.elapsed, frame.wall_clock)  
+        if self._lost:
+            self._tracker, self._since_step = Tracker(), 0.0
+            observation.lost = self._lost[0] if self._lost[1] <= 0 else None
+            return observation
+        if is_relit:
+            stays.relight(toned)
+            from_now = cv2.absdiff(toned, stays.background)
+        from_learned = cv2.absdiff(toned, self._look.picture)
+        foreground = _FOREGROUND[shrunk(cv2.min(from_now, from_learned), 2)]
+        if watched is not None:
+            foreground *= watched.repeat(2, axis=0).repeat(2, axis=1)
+        observation.motion = self._tracker.step(pixels, foreground, max(elapsed, 0.02))
+        if observation.motion is not None:
+            self._cut_patches(observation, toned, from_now < from_learned)
+        if is_due:
+            stays.update(toned, self._look.picture, self._since_step, self._tracker.noise)
+            if mode != "frozen":
+                self._learn_look(half, toned, tone)
+            self._since_step = 0.0
+        if stays.things is not None:
+            ages = cv2.dilate(stays.things, np.ones((4, 4), np.uint8))[2::4, 2::4]
+            observation.stays = np.where(ages > 0, ages + self._since_step, 0).astype(np.float32)
+        return observation
+
+    def _choose_look(self, coarse: Floats, tone: Tone) -> Tone:
+        tones = [tone if look is self._look else look.tone_for(coarse) for look in self.looks]
+        best = min(range(len(tones)), key=lambda number: tones[number].misfit)
+        if self._stays is None or tones[best].misfit < 0.7 * tone.misfit:
+            if self._look is not self.looks[best]:
+                self._gain = math.inf  # the tones differ, so it counts as a change of light
+            self._look = self.looks[best]
+            return tones[best]
+        return tone
+
+    def _steadied(
+        self, full: Pixels, half: Pixels, tone: Tone
+    ) -> tuple[Pixels, Pixels, float | None]:
+        """The frame in the look's tone and place, at both sizes, and how far it had moved."""
+        full, half, moved = tone.applied(full), tone.applied(half), None
+        scene = self._look.picture if self._stays is None else self._stays.background
+        affine = camera_motion(scene, half, self._look.corners)
+        if affine is not None:
+            outside = self._steady
+            if outside is None:
+                outside = np.asarray(cv2.resize(scene, full.shape[::-1]), np.uint8)
+            full, moved = steadied(full, affine, outside), displacement(affine, full.shape)
+            half = shrunk(full, 2)
+        self._steady = full
+        return full, half, moved
+
+    def _check_view(
+        self, frame: Frame, half: Pixels, moved: float, is_sudden: bool, elapsed: float, mode: Mode
+    ) -> None:
+        edges = structure_of(half)
+        if moved < _MOVED and any(look.shows(edges) for look in self.looks):
+            self._lost, self._was_sudden = None, is_sudden
+            return
+        self._was_sudden |= is_sudden
+        is_plain, brightness = not has_structure(edges), float(frame.pixels.mean())
+        if mode == "learning":
+            self._strange_seconds += elapsed
+            starts_file = frame.elapsed is None and frame.index == 0
+            if (starts_file and not is_plain) or self._strange_seconds > _STRANGE_LOOK_AFTER:
+                self._add_look(shrunk(frame.pixels, 2))
+                self._lost, self._strange_seconds = None, 0.0
+                return
+        how = (
+            "the camera is covered, or sees nothing"
+            if is_plain
+            else "the view is not the learned one"
+        )
+        wait = _GREY_FOR if is_plain and 100 < brightness < 156 else _LOST_FOR
+        if brightness < 25 and not self._was_sudden:  # night has fallen
+            wait = math.inf
+        self._lost = how, min(wait, self._lost[1] - elapsed if self._lost else wait)
+
+    def _learn_look(self, half: Pixels, toned: Pixels, tone: Tone) -> None:
+        self._misfit_for = self._misfit_for + self._since_step if tone.misfit > 0.35 else 0.0
+        if self._misfit_for > _OWN_LOOK_AFTER:
+            self._add_look(half)
+        elif tone.misfit <= 0.35 and self._stays:
+            things = self._stays.things
+            self._look.follow(
+                toned, np.ones_like(toned) if things is None else (things == 0).view("B")
+            )
+
+    def _add_look(self, half: Pixels) -> None:
+        if len(self.looks) == MOST_LOOKS:
+            self.looks.remove(min(self.looks, key=lambda look: look.updates))
+        self.looks.append(Look(half.astype(np.float32), 1))
+        self._look, self._misfit_for, self._gain = self.looks[-1], 0.0, math.inf
+
+    def _cut_patches(self, observation: Observation, toned: Pixels, is_now: Bools) -> None:
+        assert observation.motion is not None
+        assert self._stays is not None
+        weight = observation.motion[0]
+        places = np.flatnonzero(spread(weight, 0.7) > 0.3)
+        places = places[sum(np.divmod(places, weight.shape[1])) % 2 == 0]  # they overlap widely
+        if not len(places):
+            return
+        places = places[:: -(-len(places) // _MOST_PATCHES)]
+        scene = np.where(is_now, self._stays.background, self._look.picture)
+        difference = cv2.addWeighted(toned, 0.5, scene, -0.5, 128)
+        margin, stride = (PATCH - PLACE // 2) // 2, PLACE // 2
+        padded = cv2.copyMakeBorder(difference, *(margin,) * 4, cv2.BORDER_REPLICATE)
+        windows = sliding_window_view(np.asarray(padded, np.uint8), (PATCH, PATCH))
+        patches = windows[::stride, ::stride][np.divmod(places, weight.shape[1])]
+        observation.patches, observation.places = patches.reshape(len(places), -1), places

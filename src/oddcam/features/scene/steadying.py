@@ -1,0 +1,47 @@
+"""Undoing the shake of a camera."""
+
+import cv2
+import numpy as np
+
+from oddcam.arrays import Floats, Pixels
+
+_LEAST_CORNERS = 10
+_LEAST_SHIFT = 0.1  # pixels at half size
+
+
+def camera_motion(background: Pixels, half: Pixels, corners: Floats) -> Floats | None:
+    """The affine map from the scene to this frame, at full size, if most corners agree on one."""
+    if len(corners) < _LEAST_CORNERS:
+        return None
+    moved, _, _ = cv2.calcOpticalFlowPyrLK(
+        background,
+        half,
+        corners,
+        corners.copy(),
+        winSize=(8, 8),
+        maxLevel=3,
+        criteria=(3, 10, 0.02),
+    )
+    is_moving = np.abs(moved - corners).max(axis=1) > _LEAST_SHIFT
+    if np.count_nonzero(is_moving) < 0.6 * len(corners):
+        return None
+    affine, agreeing = cv2.estimateAffinePartial2D(
+        2 * corners + 0.5, 2 * moved + 0.5, ransacReprojThreshold=1.0, maxIters=100
+    )
+    if affine is None or agreeing.sum() < 0.45 * len(corners):
+        return None
+    return np.asarray(affine, np.float32)
+
+
+def steadied(pixels: Pixels, affine: Floats, outside: Pixels) -> Pixels:
+    """The frame in the scene's own coordinates. `outside` fills in what it does not show."""
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    size = pixels.shape[1], pixels.shape[0]
+    warped = cv2.warpAffine(pixels, affine, size, outside.copy(), flags, cv2.BORDER_TRANSPARENT)
+    return np.asarray(warped, np.uint8)
+
+
+def displacement(affine: Floats, shape: tuple[int, ...]) -> float:
+    """How far the middle of the view has moved, as a share of its longer side."""
+    middle = np.array([shape[1] / 2, shape[0] / 2, 1])
+    return float(np.hypot(*(affine @ middle - middle[:2]))) / max(shape)
