@@ -46,7 +46,9 @@ class Peaks:
         """The peaks less the incidents, which would otherwise hide themselves and their like."""
         most = min(_MOST_INCIDENTS, max(1, len(self.values) // 8), len(self.values) - 2)
         for count in range(most, 0, -1):
-            if self.values[count - 1] > _LEAD * max(self.values[count], self.floor * self.caution):
+            # Among a handful of peaks, a long lead is often chance.
+            lead = _LEAD + 4 / len(self.values)
+            if self.values[count - 1] > lead * max(self.values[count], self.floor * self.caution):
                 return self.values[count:]
         return self.values
 
@@ -64,7 +66,9 @@ class Peaks:
         if rank < 1 and len(peaks) > 1:
             tail = peaks[:_TAIL]
             level -= float(np.mean(tail[:-1] - tail[-1])) * math.log(rank)  # an exponential tail
-        return max(_MARGIN * level * self.caution**0.4, self.floor * self.caution / sensitivity**0.1)
+        return max(
+            _MARGIN * level * self.caution**0.4, self.floor * self.caution / sensitivity**0.1
+        )
 
     def arrays(self) -> Arrays:
         totals = np.array([self.floor, self.haste, self.seconds, self.span])

@@ -159,8 +159,7 @@ class Fusion(Detector[FusionSettings]):
         learned, settings, cues = self.learned, self.settings, self.cues
         self._expectations = Expectations(cues, learned.habits, learned.hours)
         levels = [
-            learned.peaks[cue.name].threshold(settings.sensitivity, len(cues))
-            for cue in cues
+            learned.peaks[cue.name].threshold(settings.sensitivity, len(cues)) for cue in cues
         ]
         self._thresholds = np.array(levels, np.float32) * (settings.threshold or 1)
 

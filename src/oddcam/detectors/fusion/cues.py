@@ -15,6 +15,7 @@ from oddcam.detectors.fusion.sight import Sight
 from oddcam.features.scene.grid import spread
 from oddcam.features.scene.motion import TICK
 
+_DOUBT = 0.35  # of weight; a speck's speed is shrunk towards none
 DIRECTIONS = 8
 _ANGLES = 2 * np.pi * np.arange(DIRECTIONS) / DIRECTIONS
 COMPASS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], 1).astype(np.float32)
@@ -26,7 +27,7 @@ class Cue(ABC):
     floor: ClassVar[float]  # the least raw value that can be an alarm
     lag: ClassVar[float]  # seconds over which its evidence is averaged
     power: ClassVar[float] = 1.0  # above 1, it has little say in the score until near an alarm
-    haste: ClassVar[float] = 25.0  # see `Peaks`
+    haste: ClassVar[float] = 30.0  # see `Peaks`
     release: ClassVar[float] = 0.0  # seconds over which its evidence dies away, if that is slower
     adds_up: ClassVar[bool] = False  # its evidence is a rate, summed along a mover's way
 
@@ -56,16 +57,16 @@ def _mean_and_spread(sums: Floats, reach: float, guess: tuple[float, float]) -> 
     row = spread(sums, 9, 3) + 0.05 * (everywhere / everywhere[0])[:, None, None]
     count, first, second = spread(sums, reach) + 2 * row / row[0]
     mean = first / count
-    deviation = np.sqrt((second / count - mean**2).clip(min=0) + (0.1 * mean) ** 2 + 1e-6)
+    deviation = np.sqrt((second / count - mean**2).clip(min=0) + (0.15 * mean) ** 2 + 1e-6)
     return np.array([mean, deviation], np.float32)
 
 
 class Speed(Cue):
-    name, kind, floor, lag = "speed", "speed", 2.5, 0.2
+    name, kind, floor, lag = "speed", "speed", 3.0, 0.2
 
     def note(self, sight: Sight, habits: Habits) -> None:
         weight = sight.weight**2 * (sight.seconds / TICK)
-        _note_moments(habits, "speed", weight, self._speed(sight, 0.4))
+        _note_moments(habits, "speed", weight, self._speed(sight, _DOUBT))
         _note_moments(habits, "plain speed", weight, self._speed(sight, 0.01))
 
     def expect(self, habits: Habits, hour: int | None) -> Floats:
@@ -73,7 +74,7 @@ class Speed(Cue):
         return np.concatenate([_mean_and_spread(habits.of("speed", 3), 1.3, (1.5, 1)), plain])
 
     def raw(self, sight: Sight, usual: Floats) -> Floats:
-        return np.asarray(np.maximum(self._speed(sight, 0.4) - usual[0], 0) / usual[1])
+        return np.asarray(np.maximum(self._speed(sight, _DOUBT) - usual[0], 0) / usual[1])
 
     def words(self, sight: Sight, usual: Floats, place: int) -> str:
         times = float((self._speed(sight, 0.01) / usual[2]).flat[place])
@@ -125,6 +126,7 @@ def _solid(weight: Floats) -> Floats:
 
 class Presence(Cue):
     name, kind, floor, lag, power, adds_up = "presence", "presence", 1.1, 0.0, 3.0, True
+    haste = 40.0
 
     def note(self, sight: Sight, habits: Habits) -> None:
         occupied = _solid(sight.travelled) * sight.seconds
@@ -141,7 +143,9 @@ class Presence(Cue):
         anywhere = ((surprise - 3.5) / 1.5).clip(0, 1)
         # The far side of a pavement is not a lawn: it takes longer, and only where nobody has been.
         untrodden = 0.2 * (surprise - utmost + 1.5).clip(0, 1)
-        always = now = anywhere * np.where(self._usual_ground(occupied, habits.ground), untrodden, 1)
+        always = now = anywhere * np.where(
+            self._usual_ground(occupied, habits.ground), untrodden, 1
+        )
         if hour is not None:
             near = [(hour + step) % 24 for step in (-1, 0, 1)]
             then = sum(float(habits.total(f"seconds at {each}")[0]) for each in near)
@@ -192,7 +196,7 @@ class Size(Cue):
 
     @staticmethod
     def _bulk(sight: Sight) -> Floats:
-        return spread(sight.travelled, 1.7)
+        return spread(sight.travelled, 1.3, 0.8)
 
 
 class Staying(Cue):
@@ -242,31 +246,30 @@ class Appearance(Cue):
 
 
 class Crowd(Cue):
-    name, kind, floor, lag = "crowd", "crowd", 1.0, 0.2
-    release = 1.5
+    name, kind, floor, lag = "crowd", "crowd", 2.6, 0.2
+    release, haste = 2.0, 6.0
 
     def note(self, sight: Sight, habits: Habits) -> None:
         """Its model is of the whole view, and is kept with the senses."""
 
     def expect(self, habits: Habits, hour: int | None) -> Floats:
-        return Speed().expect(habits, hour)
+        return np.empty(0)
 
     def raw(self, sight: Sight, usual: Floats) -> Floats | float:
-        """The covariance says how unusual. Hurry says where, and whether it is a crowd's."""
+        """The covariance says how unusual. The motion says where, and whether it is a crowd's."""
         if not sight.crowd:
             return 0.0
-        hurry = np.clip(Speed().raw(sight, usual) - 0.5, 0, 3)
-        total = float(hurry.sum()) + 1e-6
+        motion = np.sqrt(np.abs(sight.velocity).sum(axis=0))
         scatter = 0.0
         for axis in 0, 1:
-            shares = hurry.sum(axis=axis) / total
+            shares = motion.sum(axis=axis) / (motion.sum() + 1e-6)
             places = np.arange(len(shares), dtype=np.float32)
             scatter += float(shares @ places**2 - (shares @ places) ** 2)
-        is_crowd = min(max(scatter, 0) ** 0.5 / 4, 1) * min(total / 20, 1) ** 0.5
-        return hurry * (sight.crowd * is_crowd / (float(hurry.max()) + 1e-6))
+        is_crowd = min(max(scatter, 0) ** 0.5 / 5, 1)
+        return np.asarray(motion * (sight.crowd * is_crowd / (float(motion.max()) + 1e-6)))
 
     def words(self, sight: Sight, usual: Floats, place: int) -> str:
-        return "the whole crowd moves unlike its usual self"
+        return "the whole crowd is moving much more than usual"
 
 
 CUES = {

@@ -52,7 +52,8 @@ def draw(
     weights = learned.senses.rbm.weights.T.reshape(-1, PATCH, PATCH)
     text = (
         "It keeps the empty scene for each light that it has seen, such as day and infrared. What "
-        "moves in front of that is redrawn from the learned filters, and looks unusual if that fails."
+        "moves in front of that is redrawn from the learned filters, and looks unusual "
+        "if that fails."
     )
     filters = Panel("filters", "Filters for what moves", weights, "filters")
     return [*figures, Figure("Backgrounds and looks", text, [[*backgrounds, filters]])]
@@ -94,5 +95,8 @@ def _hours(habits: Habits, scene: Pixels) -> Figure:
         Panel(f"busy/{name}", f"{first}:00 to {first + 6}:00", maps[name], "heat", limit, scene)
         for name, first in _QUARTERS.items()
     ]
-    text = "The share of the time, in %, for which each place is busy. A path that is dark here is a place where a walker is an event at those hours."
+    text = (
+        "The share of the time, in %, for which each place is busy. Where a path is dark here, "
+        "a walker is an event at those hours."
+    )
     return Figure("Busy places through the day", text, [row])

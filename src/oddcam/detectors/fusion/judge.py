@@ -67,9 +67,10 @@ class Judge:
                     layer += cv2.dilate(earlier, _NEIGHBOURS) * kept
                     np.minimum(layer, _MOST_SUM, out=layer)
                 elif cue.lag:
-                    # Just after a cut, it is the plain mean of what little there is.
+                    # Just after a cut, it is the mean of what little there is, and of a doubt.
                     rate = max(
-                        1 - math.exp(-sight.seconds / cue.lag), sight.seconds / self._seconds
+                        1 - math.exp(-sight.seconds / cue.lag),
+                        sight.seconds / (self._seconds + 0.04),
                     )
                     carried = earlier + cv2.dilate(earlier, _NEIGHBOURS)
                     cv2.addWeighted(layer, rate, carried, (1 - rate) / 2, 0, layer)

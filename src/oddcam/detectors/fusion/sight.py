@@ -56,7 +56,7 @@ class Senses:
         return cls(rbm, OnlineSVDD(atoms, weights, typical_distance(atoms), len(descriptors)))
 
     def sight(self, seen: Observation, motion: Floats, *, with_crowd: bool = True) -> Sight:
-        weight, u, v, travelled = spread(motion, 1.0, 1.3)
+        weight, u, v, travelled = spread(motion[:4], 1.0, 1.3)
         errors = None
         if seen.patches is not None:
             rows = as_rows(seen.patches)
@@ -94,7 +94,7 @@ BLANK_PATCH = np.full((1, PATCH * PATCH), 128, np.uint8)
 
 
 def describe(motion: Floats) -> Floats:
-    u, v = motion[1:3] / (motion[0] + 0.1)
+    u, v = motion[5:] / (motion[4] + 0.3)
     descriptors = log_euclidean(cell_covariances(pixel_features("F3", u, u, v), (1, 1)), 1e-2)
     return np.asarray(descriptors[0])
 

@@ -15,6 +15,7 @@ from oddcam.detectors.fusion.hours import Hours
 from oddcam.detectors.fusion.judge import Expectations, Judge, note
 from oddcam.detectors.fusion.sight import BLANK_PATCH, Senses, Sight, describe
 from oddcam.errors import InputError
+from oddcam.features.scene.motion import CHANNELS
 from oddcam.features.scene.observer import Observation
 from oddcam.features.spool import Spool
 from oddcam.progress import Progress
@@ -70,7 +71,9 @@ class Sample:
         scores, seconds = self._score(senses, folds, progress)
         peaks = self._peaks(scores, seconds, span)
         # The footage is unlabelled, and its incidents must not pass for habits.
-        usual = [max(each.usual().max(initial=0), each.floor * each.caution) for each in peaks.values()]
+        usual = [
+            max(each.usual().max(initial=0), each.floor * each.caution) for each in peaks.values()
+        ]
         is_incident = (scores > usual).any(axis=1)
         if is_incident.any():
             reach = np.ones(2 * round(len(scores) / seconds) + 1)
@@ -93,7 +96,9 @@ class Sample:
                 patches.append(rng.permutation(seen.patches)[:_PATCHES_A_FRAME])
                 if len(patches) % 4 == 2:
                     descriptors.append(describe(seen.motion))
-        descriptors = descriptors or [describe(np.zeros((4, *self._ground.shape), np.float32))]
+        descriptors = descriptors or [
+            describe(np.zeros((CHANNELS, *self._ground.shape), np.float32))
+        ]
         return Senses.learn(np.concatenate(patches), np.array(descriptors), rng)
 
     def _sights(

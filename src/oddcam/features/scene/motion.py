@@ -7,21 +7,23 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from oddcam.arrays import Bools, Floats, Ints, Pixels
+from oddcam.arrays import Floats, Ints, Pixels
 from oddcam.features.scene.grid import PLACE, shrunk
 
 Vectors: TypeAlias = NDArray[np.complexfloating[Any, Any]]  # x + iy
 
+CHANNELS = 7
 TICK = 0.1  # seconds; velocities are in pixels a tick
 _CELL = 4  # pixels between the points that are tracked
 _WINDOW = 8
-_LEVELS = 2
+_LEVELS = 3
 _LEAST_TRUST = 0.1
-_WOBBLE = 1.5
+_FAR = 3.0  # pixels
+_WOBBLE = 2.5
 _NONE: Any = None
 _LEAST_CHANGE = 4
 _EVERYWHERE = 0.6  # so much of the picture does not move at once
-_FORGETTING = 0.2  # seconds over which a point's velocity is averaged
+_FORGETTING = 0.25  # seconds over which a point's velocity is averaged
 _TRAVEL = 8.0  # pixels; a branch sways less, and so does a digit that changes
 
 
@@ -39,7 +41,10 @@ class Tracker:
         self.noise = 0.0  # the change of a still cell from frame to frame
 
     def step(self, pixels: Pixels, foreground: Floats, elapsed: float) -> Floats | None:
-        """(4, rows, columns): each place's moving weight, that times u and v, and its travelled part.
+        """(CHANNELS, rows, columns), summed over each place.
+
+        First the weight of steady motion, that times u and v, and the part that has travelled.
+        Then the weight of any motion, and that times u and v.
 
         `foreground` is from 0 to 1 in each cell. There is no answer for a first frame.
         """
@@ -54,24 +59,34 @@ class Tracker:
         cells = np.flatnonzero(is_changed & (foreground > 0))
         shape = pixels.shape[0] // PLACE, pixels.shape[1] // PLACE
         if not 0 < len(cells) < _EVERYWHERE * change.size:
-            return np.zeros((4, *shape), np.float32)
-        cells, origins, shifts, trust = _track(before, pixels, change, cells)
+            return np.zeros((CHANNELS, *shape), np.float32)
+        cells, origins, shifts, fit, trust = _track(before, pixels, change, cells)
         if not len(cells):
-            return np.zeros((4, *shape), np.float32)
+            return np.zeros((CHANNELS, *shape), np.float32)
         carried, velocity, wobble, travel = self._follow(
             history, change.shape, cells, origins, shifts, trust, elapsed
         )
         # Wheels glide where legs swing, and flow that jumps about is often wrong.
-        steadiness = 1.3 * np.exp(-_WOBBLE * wobble / (0.3 + np.abs(velocity)))
+        steadiness = 1.6 * np.exp(-_WOBBLE * wobble / (0.3 + np.abs(velocity)))
         weight = carried * trust * steadiness * foreground.ravel()[cells]
         travelled = np.clip(2 * np.abs(travel) / _TRAVEL - 1, 0, 1)
         rows, columns = np.divmod(cells, change.shape[1])
         places = rows * _CELL // PLACE * shape[1] + columns * _CELL // PLACE
+        loose = fit * foreground.ravel()[cells]
+        rush = loose * shifts * (TICK / elapsed)
         sums = [
             np.bincount(places, each, shape[0] * shape[1])
-            for each in (weight, weight * velocity.real, weight * velocity.imag, weight * travelled)
+            for each in (
+                weight,
+                weight * velocity.real,
+                weight * velocity.imag,
+                weight * travelled,
+                loose,
+                rush.real,
+                rush.imag,
+            )
         ]
-        return np.array(sums, np.float32).reshape(4, *shape)
+        return np.array(sums, np.float32).reshape(CHANNELS, *shape)
 
     def _follow(
         self,
@@ -96,6 +111,7 @@ class Tracker:
         # Just after a cut there is no history to lack.
         rate = max(1 - math.exp(-elapsed / _FORGETTING), 1 / self._steps)
         carried = known + rate * (trust - known)
+        carried += 1e-6
         share = rate * trust / carried
         surprise = shifts * np.float32(TICK / elapsed) - earlier
         velocity = earlier + share * surprise
@@ -107,38 +123,40 @@ class Tracker:
         states.view(np.complex64)[0, cells, 1] = carried * velocity
         states.view(np.complex64)[1, cells, 0] = carried * travel
         self._history = states[0].reshape(*shape, 4), states[1].reshape(*shape, 4)
-        return carried, velocity, wobble, travel
+        # What was not there a frame ago may be a glitch, until the next frame bears it out.
+        borne_out = np.clip(known * 8, 0.3, 1) if self._steps > 1 else np.float32(1)
+        return carried * borne_out, velocity, wobble, travel
 
 
 def _track(
     before: Pixels, after: Pixels, change: Pixels, cells: Ints
-) -> tuple[Ints, Floats, Vectors, Floats]:
-    """The cells that can be followed back and forth, their origins, shifts, and how well they fit."""
+) -> tuple[Ints, Floats, Vectors, Floats, Floats]:
+    """The cells that can be followed back, with their origins, shifts and trust.
+
+    Trust is the share of a cell's change that its shift explains.
+    """
     rows, columns = np.divmod(cells, change.shape[1])
     points = np.stack([columns, rows], 1).astype(np.float32) * _CELL + (_CELL - 1) / 2
-    origins, is_found, residual = _flow(after, before, points)
+    origins, residual = _flow(after, before, points)
     unmoved = cv2.GaussianBlur(change.astype(np.float32), (3, 3), 0).ravel()[cells]
-    trust = 1 - np.where(is_found, residual, 255) / (unmoved + 0.5)
-    kept = np.flatnonzero(trust > _LEAST_TRUST)
-    if len(kept):
-        returned, is_found, _ = _flow(before, after, origins[kept])
-        miss, shift = np.abs(_vectors(returned - points[kept])), np.abs(_vectors(points - origins))
-        kept = kept[is_found & (miss < 0.5 + 0.2 * shift[kept])]
-    return cells[kept], origins[kept], _vectors(points - origins)[kept], trust[kept].astype("f")
+    fit = 1 - residual / (unmoved + 0.5)
+    trust = fit.copy()
+    shifts = _vectors(points - origins)
+    # A false match mostly lies far away, and does not lead back to where it came from.
+    far = np.flatnonzero((fit > _LEAST_TRUST) & (np.abs(shifts) > _FAR))
+    if len(far):
+        miss = _vectors(_flow(before, after, origins[far])[0] - points[far])
+        trust[far] *= np.abs(miss) < 0.5 + 0.2 * np.abs(shifts[far])
+    kept = np.flatnonzero(fit > _LEAST_TRUST)
+    return cells[kept], origins[kept], shifts[kept], fit[kept], trust[kept]
 
 
-def _flow(first: Pixels, second: Pixels, points: Floats) -> tuple[Floats, Bools, Floats]:
+def _flow(first: Pixels, second: Pixels, points: Floats) -> tuple[Floats, Floats]:
     window = _WINDOW, _WINDOW
-    moved, status, residual = cv2.calcOpticalFlowPyrLK(
-        first,
-        second,
-        points,
-        points.copy(),
-        winSize=window,
-        maxLevel=_LEVELS,
-        criteria=(3, 8, 0.05),
+    moved, is_found, residual = cv2.calcOpticalFlowPyrLK(
+        first, second, points, _NONE, winSize=window, maxLevel=_LEVELS, criteria=(3, 8, 0.05)
     )
-    return np.asarray(moved, np.float32), status[:, 0] == 1, np.asarray(residual[:, 0], np.float32)
+    return np.asarray(moved, np.float32), np.where(is_found, residual, np.float32(255))[:, 0]
 
 
 def _vectors(pairs: Floats) -> Vectors:

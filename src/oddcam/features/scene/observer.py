@@ -80,7 +80,7 @@ class Observer:
         if is_due or is_relit or self._lost:
             seen = half if moved is None else toned
             self._check_view(frame, seen, moved or 0.0, is_relit, elapsed, mode)
-        observation = Observation(frame.elapsed, frame.wall_clock)  
+        observation = Observation(frame.elapsed, frame.wall_clock)
         if self._lost:
             self._tracker, self._since_step = Tracker(), 0.0
             observation.lost = self._lost[0] if self._lost[1] <= 0 else None

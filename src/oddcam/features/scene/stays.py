@@ -20,7 +20,7 @@ class Stays:
         self.background = half.copy()
         self.things: Floats | None = None  # the seconds that each pixel's thing has stayed
         self._settling = half.copy()  # what each pixel has lately been
-        self._age, self._hidden = np.zeros((2, *half.shape), np.float32)
+        self._age, self._hidden, self._alone = np.zeros((3, *half.shape), np.float32)
 
     def relight(self, half: Pixels) -> None:
         """The light has changed all over. Only the things known so far are kept."""
@@ -39,17 +39,23 @@ class Stays:
         is_gone = self._hidden > np.minimum(self._age / 2, _HIDDEN)
         self._age += seconds
         self._age *= ~is_gone
+        self._alone *= ~is_gone
         np.copyto(self._settling, half, where=is_gone)
         blend = np.asarray(cv2.addWeighted(self.background, 0.7, half, 0.3, 0), np.uint8)
         np.copyto(self.background, blend, where=is_gone & ~differs)
         is_settled = (self._age >= _SETTLED) & is_steady
-        self.things = self._find_things(empty, contrast) if is_settled.any() else None
+        self.things = None
+        if is_settled.any() or self._age.max() > 2 * _SETTLED:
+            is_restless = differs & (self._age < _SETTLED / 2)
+            self.things = self._find_things(empty, contrast, is_restless, seconds)
         if self.things is not None:
             is_settled &= cv2.dilate(self.things, _SQUARE) == 0
         np.copyto(self.background, self._settling, where=is_settled)
         self._age *= ~is_settled
 
-    def _find_things(self, empty: Pixels, contrast: float) -> Floats | None:
+    def _find_things(
+        self, empty: Pixels, contrast: float, is_restless: Bools, seconds: float
+    ) -> Floats | None:
         is_new = (self._age >= _SETTLED / 2) & (cv2.absdiff(self._settling, empty) > contrast)
         # A thing is solid, where the strokes of a clock's digits and a shifted branch are not.
         solid = cv2.morphologyEx(is_new.astype(np.uint8), cv2.MORPH_OPEN, _SQUARE)
@@ -66,7 +72,9 @@ class Stays:
                 and _covers(self._settling[box], self.background[box], inside)
             ):
                 things = np.zeros_like(self._age) if things is None else things
-                things[box][inside] = age
+                # Somebody who stands still is never still all over, and nor is a thing's owner.
+                self._alone[box][inside] += seconds * (is_restless[box].sum() < 0.2 * area)
+                things[box][inside] = min(age, 2 + 2 * float(np.median(self._alone[box][inside])))
         return things
 
 
