@@ -29,7 +29,7 @@ from oddcam.video.picture import picture_of
 Words = Callable[[Kind, int], str | None]  # an alarm's kind and its hottest cell, in plain words
 
 LEAST_FRAMES = 20
-_LESSON_MARGIN = 1.5  # the same thing never scores quite the same twice
+_LESSON_MARGIN = 1.3  # the same thing never scores quite the same twice
 _LESSON_REACH = np.ones((5, 5), np.uint8)
 
 
@@ -156,7 +156,8 @@ class Detector(ABC, Generic[S]):
         self._lessons, self._allowances = dict(lessons), {}
         for footprint in lessons.values():
             for kind, heat in footprint.items():
-                reach = cv2.dilate(heat.astype(np.float32), _LESSON_REACH) * _LESSON_MARGIN
+                where = cv2.dilate(np.asarray(heat > 0, np.float32), _LESSON_REACH)
+                reach = where * (_LESSON_MARGIN * float(heat.max()))
                 self._allowances[kind] = np.maximum(self._allowances.get(kind, 1), reach)
 
     @property

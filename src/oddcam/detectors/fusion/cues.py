@@ -54,11 +54,11 @@ def _mean_and_spread(sums: Floats, reach: float, guess: tuple[float, float]) -> 
     """A place with little to go on borrows from its row, where things are as far away as in it,
     and the row from the whole view."""
     everywhere = sums.sum(axis=(1, 2)) + np.array([1, guess[0], guess[0] ** 2 + guess[1] ** 2])
-    row = spread(sums, 9, 3) + 0.05 * (everywhere / everywhere[0])[:, None, None]
+    row = spread(sums, 9, 3) + 0.5 * (everywhere / everywhere[0])[:, None, None]
     count, first, second = spread(sums, reach) + 2 * row / row[0]
     mean = first / count
     deviation = np.sqrt((second / count - mean**2).clip(min=0) + (0.15 * mean) ** 2 + 1e-6)
-    return np.array([mean, deviation], np.float32)
+    return np.array([mean, deviation * (1 + 1.2 / count)], np.float32)
 
 
 class Speed(Cue):
@@ -90,7 +90,7 @@ class Speed(Cue):
 
 class Direction(Cue):
     name, kind, floor, lag, power, adds_up = "direction", "direction", 1.2, 0.0, 3.0, True
-    haste = 60.0
+    haste = 45.0
 
     def note(self, sight: Sight, habits: Habits) -> None:
         habits.of("direction", DIRECTIONS)[...] += self._headings(sight) * sight.seconds
@@ -100,7 +100,7 @@ class Direction(Cue):
         seen = habits.of("direction", DIRECTIONS)
         seen = spread(seen, 1.5) + 0.1 * spread(seen, 4)
         seen = seen + 0.3 * (np.roll(seen, 1, axis=0) + np.roll(seen, -1, axis=0))
-        surprise = np.log((seen.max(axis=0) + 0.02) / (seen + 0.02)) - 3
+        surprise = np.log((seen.max(axis=0) + 0.02) / (seen + 0.02)) - 2.4
         return np.asarray((surprise / 1.5).clip(0, 1), np.float32)
 
     def raw(self, sight: Sight, usual: Floats) -> Floats:
@@ -238,7 +238,7 @@ class Appearance(Cue):
             return 0.0
         mean, deviation = usual.reshape(2, -1)[:, sight.places]
         excess = np.zeros_like(sight.weight)
-        excess.flat[sight.places] = 2 * np.maximum(sight.errors - mean, 0) / deviation
+        excess.flat[sight.places] = 2 * np.maximum(sight.errors - mean, 0) / (deviation + 0.06)
         return spread(excess, 1.0, 1.3)
 
     def words(self, sight: Sight, usual: Floats, place: int) -> str:

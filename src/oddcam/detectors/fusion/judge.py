@@ -11,7 +11,7 @@ from oddcam.detectors.fusion.cues import Cue
 from oddcam.detectors.fusion.habits import Habits
 from oddcam.detectors.fusion.sight import Sight
 
-_LAPSE = 0.2  # seconds
+_LAPSE = 0.6  # seconds
 _MOST_SUM = 6.0
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 

@@ -18,6 +18,7 @@ _HIDDEN_UNITS = 32
 _STEPS = 3000
 _BATCH = 100
 _ATOMS = 48
+_STIRRING = 0.1
 
 
 @dataclass(slots=True)
@@ -70,7 +71,7 @@ class Senses:
             travelled,
             seen.places,
             errors,
-            self._unrest(motion) if with_crowd and seen.patches is not None else 0.0,
+            self._unrest(motion) if with_crowd and weight.max() > _STIRRING else 0.0,
             seen.stays,
         )
 

@@ -44,10 +44,11 @@ class Sample:
     def __init__(self, cues: Sequence[Cue], ground: Floats) -> None:
         self._cues = cues
         self._ground = ground
-        self._blocks: Spool[list[Observation]] = Spool(_MOST_BLOCKS, _MOST_BYTES)
+        self._blocks: Spool[tuple[int, list[Observation]]] = Spool(_MOST_BLOCKS, _MOST_BYTES)
         self._block: list[Observation] = []
         self._hours = Hours()
-        self._count = 0
+        self._seen = 0
+        self._count = 0  # of those, the ones whose motion is known
         self._seconds = 0.0
 
     def add(self, seen: Observation) -> None:
@@ -58,6 +59,7 @@ class Sample:
             self._hours.see(seen.wall_clock)
             self._count += 1
             self._seconds += seen.elapsed or 0
+        self._seen += 1
 
     def close(self) -> None:
         self._blocks.close()
@@ -86,12 +88,13 @@ class Sample:
 
     def _end_block(self) -> None:
         if self._block:
-            self._blocks.add(self._block)
+            self._blocks.add((self._seen - len(self._block), self._block))
         self._block = []
 
     def _learn_senses(self, rng: np.random.Generator) -> Senses:
         patches, descriptors = [BLANK_PATCH], []
-        for seen in chain.from_iterable(self._blocks.every(1 + len(self._blocks) // _SENSE_BLOCKS)):
+        blocks = self._blocks.every(1 + len(self._blocks) // _SENSE_BLOCKS)
+        for seen in chain.from_iterable(block for _, block in blocks):
             if seen.patches is not None and seen.motion is not None:
                 patches.append(rng.permutation(seen.patches)[:_PATCHES_A_FRAME])
                 if len(patches) % 4 == 2:
@@ -104,15 +107,16 @@ class Sample:
     def _sights(
         self, senses: Senses, stage: str, progress: Progress, *, in_full: bool
     ) -> Iterator[tuple[Sight, int, bool]]:
-        """Each with its fold, and whether it starts a block."""
-        stretch, count = min(BLOCK, self._count // _FOLDS), 0
-        for done, block in enumerate(self._blocks):
+        """Each with its fold, and whether it follows a break."""
+        stretch, count, due = min(BLOCK, self._count // _FOLDS), 0, -1
+        for done, (start, block) in enumerate(self._blocks):
             progress(stage, done, len(self._blocks))
             for seen in block:
                 if seen.motion is not None:
                     sight = senses.sight(seen, seen.motion, with_crowd=in_full)
-                    yield sight, count // stretch % _FOLDS, seen is block[0]
+                    yield sight, count // stretch % _FOLDS, seen is block[0] and start != due
                     count += 1
+            due = start + len(block)
 
     def _note(self, senses: Senses, left_out: Bools | None, progress: Progress) -> list[Habits]:
         folds = [Habits(self._ground) for _ in range(_FOLDS)]

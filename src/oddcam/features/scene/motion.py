@@ -23,6 +23,7 @@ _WOBBLE = 2.5
 _NONE: Any = None
 _LEAST_CHANGE = 4
 _EVERYWHERE = 0.6  # so much of the picture does not move at once
+_SUDDEN = 0.05
 _FORGETTING = 0.25  # seconds over which a point's velocity is averaged
 _TRAVEL = 8.0  # pixels; a branch sways less, and so does a digit that changes
 
@@ -38,6 +39,7 @@ class Tracker:
         # For each cell: trust, wobble, u and v; then x and y travelled.
         self._history: tuple[Floats, Floats] | None = None
         self._steps = 0
+        self._usual_share = 0.15  # of the cells, that change
         self.noise = 0.0  # the change of a still cell from frame to frame
 
     def step(self, pixels: Pixels, foreground: Floats, elapsed: float) -> Floats | None:
@@ -46,7 +48,7 @@ class Tracker:
         First the weight of steady motion, that times u and v, and the part that has travelled.
         Then the weight of any motion, and that times u and v.
 
-        `foreground` is from 0 to 1 in each cell. There is no answer for a first frame.
+        `foreground` is from 0 to 1 in each cell. There is no answer for a first frame or a flash.
         """
         before, self._before = self._before, pixels
         history, self._history = self._history, None
@@ -58,22 +60,31 @@ class Tracker:
         is_changed = change >= max(_LEAST_CHANGE, 1.5 * self.noise + 2)
         cells = np.flatnonzero(is_changed & (foreground > 0))
         shape = pixels.shape[0] // PLACE, pixels.shape[1] // PLACE
-        if not 0 < len(cells) < _EVERYWHERE * change.size:
+        # Light and glitches change much at once, where movement has to begin somewhere.
+        share = len(cells) / change.size
+        if share > min(_EVERYWHERE, 2 * self._usual_share + _SUDDEN):
+            self._usual_share += _SUDDEN
+            self._history = history
+            return None
+        self._usual_share = share
+        if not len(cells):
             return np.zeros((CHANNELS, *shape), np.float32)
         cells, origins, shifts, fit, trust = _track(before, pixels, change, cells)
         if not len(cells):
             return np.zeros((CHANNELS, *shape), np.float32)
-        carried, velocity, wobble, travel = self._follow(
+        carried, borne_out, velocity, wobble, travel = self._follow(
             history, change.shape, cells, origins, shifts, trust, elapsed
         )
         # Wheels glide where legs swing, and flow that jumps about is often wrong.
         steadiness = 1.6 * np.exp(-_WOBBLE * wobble / (0.3 + np.abs(velocity)))
-        weight = carried * trust * steadiness * foreground.ravel()[cells]
+        present = borne_out * foreground.ravel()[cells]
+        weight = carried * trust * steadiness * present
         travelled = np.clip(2 * np.abs(travel) / _TRAVEL - 1, 0, 1)
         rows, columns = np.divmod(cells, change.shape[1])
         places = rows * _CELL // PLACE * shape[1] + columns * _CELL // PLACE
-        loose = fit * foreground.ravel()[cells]
-        rush = loose * shifts * (TICK / elapsed)
+        # Running limbs often fail the check, so their flow counts here, but only so far.
+        loose, rush = fit * present, shifts * np.float32(TICK / elapsed)
+        rush *= loose * np.where(trust > 0, 1, np.minimum(1, _FAR / (np.abs(rush) + 1e-6)))
         sums = [
             np.bincount(places, each, shape[0] * shape[1])
             for each in (
@@ -97,7 +108,7 @@ class Tracker:
         shifts: Vectors,
         trust: Floats,
         elapsed: float,
-    ) -> tuple[Floats, Vectors, Floats, Vectors]:
+    ) -> tuple[Floats, Floats, Vectors, Floats, Vectors]:
         """Blend each point into the history at its origin, which is stored times its trust."""
         if history is None:
             first, second = np.zeros((2, len(cells), 4), np.float32)
@@ -124,8 +135,8 @@ class Tracker:
         states.view(np.complex64)[1, cells, 0] = carried * travel
         self._history = states[0].reshape(*shape, 4), states[1].reshape(*shape, 4)
         # What was not there a frame ago may be a glitch, until the next frame bears it out.
-        borne_out = np.clip(known * 8, 0.3, 1) if self._steps > 1 else np.float32(1)
-        return carried * borne_out, velocity, wobble, travel
+        borne_out = np.clip(known * 8, 0.3 if self._steps > 1 else 1, 1)
+        return carried, borne_out, velocity, wobble, travel
 
 
 def _track(

@@ -27,6 +27,7 @@ _RELIT = 0.4  # the share of the view that light changes at once, and things do 
 _MOVED = 0.04  # of the view's width; a camera shakes less
 _LOST_FOR = 1.5  # seconds; something large may pass close to the camera
 _GREY_FOR = 5.0  # a stream that has lost packets is plain grey until its next keyframe
+_OWN_LOOK = 0.35  # the share of places that do not fit, under another light
 _OWN_LOOK_AFTER = 3.0  # seconds for which no look fits
 _STRANGE_LOOK_AFTER = 600.0
 _FOREGROUND = np.clip((np.arange(256, dtype=np.float32) - 5) / 15, 0, 1)  # by grey levels
@@ -93,7 +94,8 @@ class Observer:
         if watched is not None:
             foreground *= watched.repeat(2, axis=0).repeat(2, axis=1)
         observation.motion = self._tracker.step(pixels, foreground, max(elapsed, 0.02))
-        if observation.motion is not None:
+        # Under a light that it has no look for, everything looks unusual.
+        if observation.motion is not None and tone.misfit < _OWN_LOOK:
             self._cut_patches(observation, toned, from_now < from_learned)
         if is_due:
             stays.update(toned, self._look.picture, self._since_step, self._tracker.noise)
@@ -158,10 +160,10 @@ class Observer:
         self._lost = how, min(wait, self._lost[1] - elapsed if self._lost else wait)
 
     def _learn_look(self, half: Pixels, toned: Pixels, tone: Tone) -> None:
-        self._misfit_for = self._misfit_for + self._since_step if tone.misfit > 0.35 else 0.0
+        self._misfit_for = self._misfit_for + self._since_step if tone.misfit >= _OWN_LOOK else 0.0
         if self._misfit_for > _OWN_LOOK_AFTER:
             self._add_look(half)
-        elif tone.misfit <= 0.35 and self._stays:
+        elif tone.misfit < _OWN_LOOK and self._stays:
             things = self._stays.things
             self._look.follow(
                 toned, np.ones_like(toned) if things is None else (things == 0).view("B")

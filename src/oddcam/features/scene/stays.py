@@ -34,7 +34,8 @@ class Stays:
         contrast = max(_LEAST_CONTRAST, 2 * noise)
         differs = cv2.absdiff(half, self.background) > contrast
         is_steady = differs & (cv2.absdiff(half, self._settling) <= contrast)
-        self._hidden += seconds
+        # The bare background in a thing's place says more than a passer-by in front of it.
+        self._hidden += np.where(differs, np.float32(seconds), np.float32(5 * seconds))
         self._hidden *= ~is_steady
         is_gone = self._hidden > np.minimum(self._age / 2, _HIDDEN)
         self._age += seconds

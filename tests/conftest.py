@@ -1,0 +1,89 @@
+import os
+import shutil
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+import oddcam
+from scenes import Scene, runner
+from videos import write_video
+
+QUICK_SETTINGS = {
+    "fusion": {},
+    "ead-rbm": {"scales": "0.25", "steps": 300, "updates": 5},
+    "ead-dbm": {"scales": "0.25", "pretraining_steps": 600, "steps": 60, "updates": 5},
+    "covariance": {"grid": "2x2"},
+    "pca": {},
+    "ocsvm": {"scales": "0.25", "patches": 300},
+    "gmm": {"scales": "0.25", "patches": 300, "components": 3},
+}
+
+
+def need(found, what):
+    """A user may lack a browser, a server or the footage. CI may not."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+    return found
+
+
+def program(name):
+    return need(shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin"), name)
+
+
+@pytest.fixture(scope="session")
+def data():
+    return Path(need(os.environ.get("ODDCAM_DATA"), "real footage in ODDCAM_DATA")).resolve()
+
+
+@pytest.fixture(scope="session")
+def usual_video(tmp_path_factory):
+    return write_video(tmp_path_factory.mktemp("usual") / "usual.mp4", Scene(seed=1).frames(60))
+
+
+@pytest.fixture(scope="session")
+def odd_frames():
+    """20 s, in which a runner crosses from 8 s to 11 s."""
+    return list(Scene(runner(8), seed=2).frames(20))
+
+
+@pytest.fixture(scope="session")
+def odd_video(tmp_path_factory, odd_frames):
+    return write_video(tmp_path_factory.mktemp("odd") / "odd.mp4", odd_frames)
+
+
+@pytest.fixture(scope="session")
+def learned(usual_video):
+    """A detector by name, learned from the usual scene with small settings. Do not change it."""
+    return cache(lambda name: oddcam.learn(usual_video, detector=name, settings=QUICK_SETTINGS[name]))
+
+
+@pytest.fixture(scope="session")
+def model(learned):
+    return learned("fusion")
+
+
+@pytest.fixture(scope="session")
+def model_file(model, tmp_path_factory):
+    model.save(path := tmp_path_factory.mktemp("model") / "scene.oddcam")
+    return path
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = program("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def page(browser):
+    context = browser.new_context(viewport={"width": 1300, "height": 900})
+    page, errors = context.new_page(), []
+    page.set_default_timeout(15_000)
+    page.on("pageerror", lambda error: errors.append(error))
+    yield page
+    context.close()
+    assert not errors

@@ -1,0 +1,129 @@
+"""Accuracy on real footage, which must not regress. Bounds are a little under the measured."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+import oddcam
+from nuisances import NUISANCES
+from oddcam import detectors
+from scenes import Thing, frames_of, watch
+from videos import read_video
+
+
+@pytest.fixture(scope="module")
+def trained(data):
+    return cache(lambda name, detector: oddcam.learn(data / name / "train", detector=detector))
+
+
+@pytest.mark.parametrize(
+    ("name", "frame_auc", "pixel_auc", "caught"),
+    [
+        ("ped2", 0.98, 0.90, 0.90),
+        ("ped1", 0.88, 0.65, 0.85),
+        ("umn-lawn", 0.99, None, 1),
+        ("umn-indoor", 0.99, None, 1),
+    ],
+)
+def test_fusion(data, trained, name, frame_auc, pixel_auc, caught):
+    result = oddcam.evaluate(data / name, trained(name, "fusion"))
+    assert result.frame_auc >= frame_auc
+    assert pixel_auc is None or result.pixel_auc >= pixel_auc
+    assert result.intervals_caught >= caught
+    assert result.normal_frames_alarmed <= 0.03
+
+
+def test_ead_rbm_on_ped2(data, trained):
+    assert oddcam.evaluate(data / "ped2", trained("ped2", "ead-rbm")).frame_auc >= 0.80
+
+
+@pytest.mark.parametrize("name", ["umn-lawn", "umn-indoor"])
+@pytest.mark.parametrize(("training", "adapt"), [("offline", 0), ("online", 0), ("online", 1)])
+def test_covariance_on_umn(data, name, training, adapt):
+    result = oddcam.evaluate(
+        data / name, detector="covariance", settings={"training": training}, adapt=bool(adapt)
+    )
+    assert result.frame_auc >= 0.97
+    assert result.intervals_caught >= 0.8
+
+
+def test_avenue_raises_the_man_the_papers_and_the_child(data):
+    model = oddcam.learn(data / "avenue-part/training_videos")
+    for number, first, last in (19, 108, 247), (20, 64, 240), (21, 13, 65):
+        events = oddcam.scan(data / f"avenue-part/testing_videos/{number}.avi", model).events
+        assert any(e.first_frame <= last and e.last_frame >= first for e in events), number
+
+
+@pytest.mark.parametrize(("name", "split"), [("shaking-camera", 26), ("motorway-720p", 11)])
+def test_the_rest_of_an_ordinary_clip_raises_nothing(data, name, split):
+    clip = data / f"ordinary/{name}.mp4"
+    assert oddcam.scan(clip, oddcam.learn(clip, end=split), start=split).events == []
+
+
+def test_ped1s_other_training_clips_raise_at_most_one_event(data):
+    clips = sorted((data / "ped1/train").iterdir())
+    assert len(oddcam.scan(clips[24:], oddcam.learn(clips[:24])).events) <= 1
+
+
+def test_with_no_model_the_vehicle_comes_first(data):
+    events = oddcam.scan([data / "ped2/train", data / "ped2/test/Test004.mp4"]).events
+    first = max(events, key=lambda event: event.score)
+    assert first.source.endswith("Test004.mp4")
+    assert len(events) <= 3
+
+
+def test_every_ordinary_clip_scans(data):
+    for clip in (data / "ordinary").iterdir():
+        result = oddcam.scan(clip)
+        assert result.complete, clip
+        assert np.isfinite(result.scores[0].score).all()
+
+
+def test_a_corrupt_frame_of_the_official_archive_is_recorded(data, trained):
+    result = oddcam.scan(data / "ucsd-original/Test017", trained("ped1", "fusion"))
+    assert [damage.cause for damage in result.sources[0].damage] == ["142.tif is damaged"]
+    assert (len(result.scores[0].frame), result.scores[0].frame[-1], result.events) == (8, 8, [])
+
+
+@pytest.fixture(scope="module")
+def campus(data):
+    """A model of Ped2, and an ordinary clip that it has not seen."""
+    *clips, other = sorted((data / "ped2/train").iterdir())
+    return oddcam.learn(clips), read_video(other)
+
+
+def altered(images, *things, spoil=None):
+    for number, image in enumerate(images):
+        image = image.copy()
+        for thing in things:
+            thing.draw(image, number / 10)
+        yield spoil(image, number / 10) if spoil else image
+
+
+@pytest.mark.parametrize(
+    ("thing", "kind"),
+    [
+        (Thing(2, y=135, speed=75), "speed"),
+        (Thing(2, y=50, x=150, grey=170), "presence"),
+        (Thing(1, y=165, x=180, speed=0, size=(14, 12), lasts=10), "left-object"),
+    ],
+    ids=["runner", "lawn", "bag"],
+)
+def test_an_incident_put_into_real_footage(campus, thing, kind):
+    model, images = campus
+    assert [event.kind for event in watch(model, altered(images, thing))[1]] == [kind]
+
+
+def test_a_motorway_played_backwards_is_against_the_usual_direction(data):
+    images = read_video(data / "ordinary/motorway-720p.mp4")[::2]
+    detector = detectors.create()
+    detector.fit(frames_of(detector, images, 12.5))
+    assert {event.kind for event in watch(detector, images[::-1], 12.5)[1]} == {"direction"}
+
+
+@pytest.mark.parametrize("nuisance", NUISANCES)
+def test_a_nuisance_put_into_real_footage(campus, nuisance):
+    model, images = campus
+    events = watch(model, altered(images, Thing(8.5, y=135, speed=100), spoil=nuisance))[1]
+    assert [(event.kind, event.start > 8.5) for event in events] == [("speed", True)], events
