@@ -4,10 +4,10 @@ from functools import cache
 from pathlib import Path
 
 import pytest
-
-import oddcam
 from scenes import Scene, runner
 from videos import write_video
+
+import oddcam
 
 QUICK_SETTINGS = {
     "fusion": {},
@@ -55,7 +55,9 @@ def odd_video(tmp_path_factory, odd_frames):
 @pytest.fixture(scope="session")
 def learned(usual_video):
     """A detector by name, learned from the usual scene with small settings. Do not change it."""
-    return cache(lambda name: oddcam.learn(usual_video, detector=name, settings=QUICK_SETTINGS[name]))
+    return cache(
+        lambda name: oddcam.learn(usual_video, detector=name, settings=QUICK_SETTINGS[name])
+    )
 
 
 @pytest.fixture(scope="session")

@@ -6,11 +6,7 @@ from itertools import chain
 import cv2
 import numpy as np
 import pytest
-
-import oddcam
 from nuisances import NUISANCES, grey_frames, infrared, lights_off, shifted
-from oddcam import detectors
-from oddcam.detectors.fusion import adapting
 from scenes import (
     LAWN,
     PATH,
@@ -26,6 +22,10 @@ from scenes import (
     wrong_way,
 )
 from videos import write_video
+
+import oddcam
+from oddcam import detectors
+from oddcam.detectors.fusion import adapting
 
 
 def fitted(images, **settings):
@@ -44,7 +44,7 @@ def test_usual_traffic_raises_nothing(model):
         (wrong_way(5), "direction", "against the usual direction"),
         (on_lawn(5), "presence", "where nothing usually does"),
         (bag(5), "left-object", "left here for 10 s"),
-        (Thing(5, size=(70, 50), x=40, lasts=6), "presence", "larger than"),
+        (Thing(5, size=(70, 50), x=40, lasts=6), "appearance", "looks unlike"),
     ],
     ids=["runner", "wrong way", "lawn", "bag", "large"],
 )
@@ -101,7 +101,7 @@ def test_a_score_depends_on_no_later_frame(model, odd_frames):
     assert np.array_equal(whole[:95], part)
 
 
-@pytest.mark.parametrize(("rate", "zoom"), [(25, 1), (30, 2), (15, 3), (6, 1), (10, 0.75)])
+@pytest.mark.parametrize(("rate", "zoom"), [(25, 1), (30, 2), (15, 3), (8, 1), (10, 0.75)])
 def test_another_frame_rate_or_size_gives_the_same_events(model, tmp_path, rate, zoom):
     scene = Scene(runner(2), wrong_way(9), seed=3)
     video = write_video(tmp_path / "a.mp4", scene.frames(19, rate, zoom), rate)
@@ -113,7 +113,9 @@ def test_ten_seconds_are_enough_to_be_sensible():
     assert [e.kind for e in watch(detector, Scene(runner(30), seed=2).frames(40))[1]] == ["speed"]
 
 
-@pytest.mark.parametrize("thing", [runner(40), bag(30, 20), on_lawn(40)], ids=["run", "bag", "lawn"])
+@pytest.mark.parametrize(
+    "thing", [runner(40), bag(30, 20), on_lawn(40)], ids=["run", "bag", "lawn"]
+)
 def test_it_finds_an_incident_in_the_footage_that_it_learned_from(thing):
     images = list(Scene(thing).frames(90))
     [event] = watch(fitted(images), images)[1]

@@ -4,12 +4,12 @@ from functools import cache
 
 import numpy as np
 import pytest
-
-import oddcam
 from nuisances import NUISANCES
-from oddcam import detectors
 from scenes import Thing, frames_of, watch
 from videos import read_video
+
+import oddcam
+from oddcam import detectors
 
 
 @pytest.fixture(scope="module")

@@ -1,11 +1,8 @@
 """oddcam learns what a fixed camera usually sees, and shows what was unusual."""
 
-from importlib.metadata import version
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from oddcam.api import learn, scan
-from oddcam.detectors import load
-from oddcam.detectors.base import Detector
-from oddcam.detectors.detection import Detection
 from oddcam.errors import (
     InputError,
     ModelError,
@@ -14,12 +11,18 @@ from oddcam.errors import (
     UnreadWarning,
     UsageError,
 )
-from oddcam.evaluation import Evaluation, evaluate
-from oddcam.events.event import Event
-from oddcam.explanation import Explanation, explain
-from oddcam.results import ScanResult
 
-__version__ = version("oddcam")
+if TYPE_CHECKING:
+    from oddcam.api import learn, scan
+    from oddcam.detectors import load
+    from oddcam.detectors.base import Detector
+    from oddcam.detectors.detection import Detection
+    from oddcam.evaluation import Evaluation, evaluate
+    from oddcam.events.event import Event
+    from oddcam.explanation import Explanation, explain
+    from oddcam.results import ScanResult
+
+__version__ = "0.1.0"
 __all__ = [
     "Detection",
     "Detector",
@@ -39,3 +42,26 @@ __all__ = [
     "load",
     "scan",
 ]
+
+# Imported on first use, since NumPy, OpenCV and FFmpeg would make `oddcam --help` slow.
+_HOMES = {
+    "api": ("learn", "scan"),
+    "detectors": ("load",),
+    "detectors.base": ("Detector",),
+    "detectors.detection": ("Detection",),
+    "evaluation": ("Evaluation", "evaluate"),
+    "events.event": ("Event",),
+    "explanation": ("Explanation", "explain"),
+    "results": ("ScanResult",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"oddcam.{home}"), name)
+    raise AttributeError(f"module 'oddcam' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

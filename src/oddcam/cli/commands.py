@@ -1,4 +1,4 @@
-"""The commands."""
+"""The commands. Each imports what it needs, so that `--help` waits for nothing."""
 
 import json
 import os
@@ -14,15 +14,12 @@ import oddcam
 from oddcam.cli import options, summaries
 from oddcam.cli.options import parse_assignments
 from oddcam.cli.session import progress_bars, session
-from oddcam.demo import run_demo
-from oddcam.detectors import DETECTORS, create
-from oddcam.detectors.model_file import check_model_path
 
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
-    rich_markup_mode="markdown",
+    rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
@@ -125,6 +122,8 @@ def learn(
 
     Example: `oddcam learn last-week/ -o door.oddcam`
     """
+    from oddcam.detectors.model_file import check_model_path
+
     with session():
         check_model_path(output)
         values = parse_assignments(settings)
@@ -227,6 +226,8 @@ def demo(
     seed: options.Seed = 0,
 ) -> None:
     """Generate a small scene, learn it, scan it and show the report. Needs no download."""
+    from oddcam.demo import run_demo
+
     with session():
         with progress_bars() as progress:
             result = run_demo(Path(output), detector, seed, progress)
@@ -244,6 +245,8 @@ def detectors(
     ] = None,
 ) -> None:
     """List the detectors, or the settings of one with their defaults."""
+    from oddcam.detectors import DETECTORS, create
+
     with session():
         if name:
             summaries.show_settings(create(name))

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from oddcam.detectors import DEFAULT_DETECTOR, DETECTORS
 from oddcam.errors import UsageError
 
 Sources = Annotated[
@@ -23,8 +22,8 @@ DetectorName = Annotated[
     Option(
         "--detector",
         metavar="NAME",
-        help=f"One of {', '.join(DETECTORS)}.",
-        show_default=DEFAULT_DETECTOR,
+        help="`oddcam detectors` lists them.",
+        show_default="fusion",
     ),
 ]
 Settings = Annotated[
@@ -47,19 +46,15 @@ Fps = Annotated[
 Continuous = Annotated[
     bool, Option("--continuous", help="The sources follow one another without a break.")
 ]
-_TIMES = "Times"
 Start = Annotated[
     str | None,
     Option(
         "--start",
         metavar="TIME",
         help="Skip what is earlier: `1:30` into each recording, or `'2027-01-02 18:30'`.",
-        rich_help_panel=_TIMES,
     ),
 ]
-End = Annotated[
-    str | None, Option("--end", metavar="TIME", help="Skip what is later.", rich_help_panel=_TIMES)
-]
+End = Annotated[str | None, Option("--end", metavar="TIME", help="Skip what is later.")]
 Timezone = Annotated[
     str | None,
     Option(
@@ -67,7 +62,6 @@ Timezone = Annotated[
         metavar="ZONE",
         help="The camera's time zone, such as Europe/Berlin.",
         show_default="this computer's",
-        rich_help_panel=_TIMES,
     ),
 ]
 RecordedAt = Annotated[
@@ -77,7 +71,6 @@ RecordedAt = Annotated[
         metavar="TIME",
         help="The date and time at which the first source starts. The others follow it.",
         show_default="from names or tags",
-        rich_help_panel=_TIMES,
     ),
 ]
 Seed = Annotated[

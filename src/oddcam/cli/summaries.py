@@ -1,16 +1,18 @@
 """What the commands print when they are done."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.table import Table
 
 from oddcam.cli.session import printable
-from oddcam.detectors.base import Detector
-from oddcam.evaluation import Evaluation
-from oddcam.report.html import clock
-from oddcam.results import ScanResult
+from oddcam.clock import clock
+
+if TYPE_CHECKING:
+    from oddcam import Detector, Evaluation, ScanResult
 
 _EVENTS_SHOWN = 5
 

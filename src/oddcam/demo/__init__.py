@@ -14,7 +14,7 @@ _USUAL, _TODAY, _MODEL = "usual.mp4", "today.mp4", "square.oddcam"
 def run_demo(
     folder: Path, detector: str | None = None, seed: int = 0, progress: Progress = silent
 ) -> ScanResult:
-    """Generate a square where people walk, learn it, and scan a day on which odd things cross."""
+    """Generate a square, learn it, and scan a day with a van, a trespasser and a case."""
     untrained = api.choose_detector(None, detector, None)
     with output_folder(folder, "demo", (_USUAL, _TODAY, _MODEL)) as scratch:
         write_footage(scratch / _USUAL, 60, 1, progress=progress)

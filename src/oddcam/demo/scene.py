@@ -63,9 +63,9 @@ def frames(seconds: int, seed: int, *, with_intruders: bool = False) -> Iterator
     ]
     if with_intruders:
         actors += [
-            Actor(_van, 9, 262, 120),
-            Actor(_cyclist, 28, 328, -110),
-            Actor(_dog, 45, 135, 95),
+            Actor(_van, 6, 262, 140),
+            Actor(_walker(_COATS[1]), 18, 350, -45),
+            Actor(_suitcase, 40, 286, 0),
         ]
     square = _square()
     for number in range(seconds * RATE):
@@ -113,22 +113,10 @@ def _van(image: Pixels, x: float, y: float, age: float) -> None:
         _disc(image, (x + wheel, y - 7), 3, _WHITE)
 
 
-def _cyclist(image: Pixels, x: float, y: float, age: float) -> None:
-    for wheel in (-14, 14):
-        _disc(image, (x + wheel, y), 10, _DARK, 2)
-        _line(image, (x + wheel, y), (x, y - 13), _WHITE, 2)
-    _line(image, (x + 4, y - 16), (x + 4 * np.sin(age * 9), y), _DARK, 3)
-    _line(image, (x + 4, y - 18), (x - 6, y - 29), (255, 235, 70), 8)
-    _disc(image, (x - 11, y - 36), 4, _DARK)
-
-
-def _dog(image: Pixels, x: float, y: float, age: float) -> None:
-    for hip in (-10, 9):
-        _line(image, (x + hip, y - 12), (x + hip + 5 * np.sin(age * 14 + hip), y), _WHITE, 3)
-    _line(image, (x - 10, y - 14), (x + 10, y - 14), _WHITE, 10)
-    _line(image, (x - 14, y - 17), (x - 20, y - 24), _DARK, 2)
-    _disc(image, (x - 3, y - 15), 4, _DARK)
-    _disc(image, (x + 17, y - 20), 5, _DARK)
+def _suitcase(image: Pixels, x: float, y: float, age: float) -> None:
+    if age < 14:
+        _block(image, (330, y - 18), (354, y), (120, 40, 30))
+        _line(image, (338, y - 22), (346, y - 22), _DARK, 2)
 
 
 def _fine(point: Point) -> tuple[int, int]:

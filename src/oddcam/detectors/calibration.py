@@ -11,7 +11,7 @@ from oddcam.arrays import Arrays, Floats
 DAY = 86_400.0
 _MOST_PEAKS = 200
 _REMEMBERED = 7 * DAY
-_MARGIN = 1.08  # so that footage like the calibration's stays clear of the threshold
+_MARGIN = 1.08  # so that minutes of footage stay clear of their own threshold
 _LEAD = 1.3  # a few peaks this far above all the others are incidents, not usual footage
 _MOST_INCIDENTS = 10
 _TAIL = 12  # peaks, whose spread says how much higher longer footage would reach
@@ -66,9 +66,8 @@ class Peaks:
         if rank < 1 and len(peaks) > 1:
             tail = peaks[:_TAIL]
             level -= float(np.mean(tail[:-1] - tail[-1])) * math.log(rank)  # an exponential tail
-        return max(
-            _MARGIN * level * self.caution**0.4, self.floor * self.caution / sensitivity**0.1
-        )
+        margin = _MARGIN ** max(0.0, 1 - self.span / DAY)
+        return max(margin * level * self.caution**0.4, self.floor * self.caution / sensitivity**0.1)
 
     def arrays(self) -> Arrays:
         totals = np.array([self.floor, self.haste, self.seconds, self.span])

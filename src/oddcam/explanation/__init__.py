@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddcam import api
+from oddcam.clock import clock
 from oddcam.detectors.base import Detector
 from oddcam.detectors.detection import Detection
 from oddcam.detectors.figures import Figure, Footage, Panel
@@ -17,7 +18,6 @@ from oddcam.explanation import page
 from oddcam.explanation.choosing import choose_footage
 from oddcam.output import output_folder
 from oddcam.progress import Progress, silent
-from oddcam.report.html import clock
 from oddcam.video.footage import Frame
 from oddcam.video.sources import Sources, StrPath, find_recordings
 

@@ -8,14 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 from oddcam.arrays import Pixels
-
-
-def clock(seconds: float) -> str:
-    """`1:02:03.4`, or `2:03.4`. Rounding comes first, so 59.96 s is never `0:60.0`."""
-    minutes, tenths = divmod(round(seconds * 10), 600)
-    hours, minutes = divmod(minutes, 60)
-    rest = f"{tenths / 10:04.1f}"
-    return f"{hours}:{minutes:02d}:{rest}" if hours else f"{minutes}:{rest}"
+from oddcam.clock import clock
 
 
 def data_url(image: Pixels, image_format: str = "png") -> str:

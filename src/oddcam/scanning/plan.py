@@ -4,9 +4,9 @@ import hashlib
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import Any
 
+from oddcam import __version__
 from oddcam.detectors.base import Detector
 from oddcam.video.footage import Passage
 
@@ -39,7 +39,7 @@ class Piece:
 
 
 def key_of(*parts: object) -> str:
-    return hashlib.sha256(repr((version("oddcam"), parts)).encode()).hexdigest()[:32]
+    return hashlib.sha256(repr((__version__, parts)).encode()).hexdigest()[:32]
 
 
 def pieces_of(
@@ -124,5 +124,6 @@ def _parts(
     count = 1 if adapt else max(1, min(math.ceil(seconds / _LONGEST), _MOST_PARTS))
     if seconds > total / workers:  # other files would not keep the other workers busy
         count = max(1, min(workers * math.ceil(count / workers), int(seconds / shortest)))
+    count = count if passage.recording.outline.can_skip else 1
     edges = [start + round(seconds * part / count) for part in range(count)]
     return zip(edges, [*(edge - _LAST_INSTANT for edge in edges[1:]), end], strict=True)

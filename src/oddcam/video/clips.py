@@ -23,9 +23,8 @@ class ClipWriter:
         self._stream = self._container.add_stream(
             "libx264", options={"crf": str(quality), "preset": "superfast", "bf": "0"}
         )
-        self._stream.width, self._stream.height = size
-        self._stream.pix_fmt = "yuv420p"
         codec = self._stream.codec_context
+        (codec.width, codec.height), codec.pix_fmt = size, "yuv420p"
         codec.time_base = Fraction(1, _TICKS)
         codec.colorspace, codec.color_range = _BT601, ColorRange.MPEG
         codec.gop_size = 50  # for quick seeking

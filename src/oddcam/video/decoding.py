@@ -40,6 +40,8 @@ def needed(slots: Iterable[Slot], request: Request) -> Iterator[Slot | None]:
 def tune(stream: av.VideoStream, request: Request) -> None:
     codec = stream.codec_context
     codec.thread_type, codec.thread_count = "AUTO", parallel.decoder_threads()
+    if codec.name in {"hevc", "mjpeg"}:  # which otherwise pass damage on without a word
+        codec.options = codec.options | {"err_detect": "explode"}
     if request.shrunk_to and max(codec.width, codec.height) >= _SMOOTHED_AWAY * max(
         request.shrunk_to
     ):
@@ -57,6 +59,7 @@ class Decoder:
         self._can_skip = trusts_order and self._codec.name in {"h264", "hevc"}
         self._sent: list[tuple[int, Slot]] = []  # a heap of those whose frames have not come
         self._damage: Damage | None = None
+        self._doubtful_until = -1
         self._after_break = False
         self._last: Slot | None = None
         self._is_owed = False  # a wanted packet held no frame, so the next frame stands in
@@ -87,8 +90,11 @@ class Decoder:
         except av.FFmpegError:
             if self._sent:
                 self._lose(self._sent[0][1], frames=0)
+                self._doubtful_until = max(self._sent)[0]  # any of them may have caused it
             return
         for frame in frames:
+            if not self._trusts_order and frame.key_frame:  # the order is sure again here
+                self._pass_over(frame.pts or 0)
             if self._trusts_order and frame.pts is not None:
                 self._pass_over(frame.pts)
                 if not self._sent or self._sent[0][0] != frame.pts:
@@ -109,7 +115,8 @@ class Decoder:
                 self._is_owed |= slot.is_wanted
 
     def _picture(self, slot: Slot, frame: av.VideoFrame) -> Picture | None:
-        if frame.is_corrupt or slot.is_suspect or (self._damage and not frame.key_frame):
+        is_fresh = frame.key_frame and slot.index > self._doubtful_until
+        if frame.is_corrupt or slot.is_suspect or (self._damage and not is_fresh):
             self._lose(slot)
             return None
         if self._damage:

@@ -37,15 +37,19 @@ class VideoFile(Recording):
                 reading = Reading(self.source)
                 deque(self._slots(container, stream, Request(()), reading), 0)
                 duration = reading.duration
-            return Outline(duration, size, creation_time(container))
+            return Outline(
+                duration, size, creation_time(container), _trusts_order(container, stream)
+            )
 
     def _read(self, request: Request, reading: Reading) -> Iterator[Picture]:
         with open_file(self.path) as container:
             stream = video_stream(container)
             tune(stream, request)
-            decoder = Decoder(stream, reading, trusts_order=self._trusts_order(container, stream))
+            trusts_order = _trusts_order(container, stream)
+            decoder = Decoder(stream, reading, trusts_order=trusts_order)
+            decoded = request if trusts_order else Request([(0, request.spans[-1][1] + 2)])
             slots = self._slots(container, stream, request, reading)
-            yield from decoder.pictures(needed(slots, request))
+            yield from decoder.pictures(needed(slots, decoded))
         reading.damage.sort(key=lambda damage: damage.start)
 
     def _slots(
@@ -55,7 +59,7 @@ class VideoFile(Recording):
         timeline = Timeline(
             rate,
             trusts_timestamps=has_timestamps(container) and not self.fps,
-            trusts_order=self._trusts_order(container, stream),
+            trusts_order=_trusts_order(container, stream),
         )
         check = ContainerCheck(container, stream)
         frame_time = 1 / rate
@@ -74,10 +78,11 @@ class VideoFile(Recording):
             end = reading.duration + missing
             reading.damage.append(Damage(reading.duration, end, "the file is cut short"))
 
-    def _trusts_order(self, container: InputContainer, stream: av.VideoStream) -> bool:
-        """AVI and ASF store no time of display, so with B-frames only the decoder knows it."""
-        is_guessed = format_of(container) in {"avi", "asf"} and stream.codec_context.has_b_frames
-        return has_timestamps(container) and not is_guessed and not self.fps
+
+def _trusts_order(container: InputContainer, stream: av.VideoStream) -> bool:
+    """Some formats store no time of display, so with B-frames only the decoder knows the order."""
+    is_stored = has_timestamps(container) and format_of(container) not in {"avi", "asf"}
+    return is_stored or not stream.codec_context.has_b_frames
 
 
 def _with_time_before(slots: Iterable[Slot]) -> Iterator[tuple[Slot, float | None]]:

@@ -10,7 +10,8 @@ from oddcam.video.container import format_of
 from oddcam.video.timing import Slot
 
 _SLACK = 2.5  # frames by which a sound file may fall short of its stated length
-_MATROSKA_SLACK = 0.25  # seconds; sound may start early or run on
+_SOUND_SLACK = 0.25  # seconds; sound may start early or run on
+_ZEROS = bytes(64)
 _LARGEST_HEADER = 512  # bytes between two packets of a sound Matroska file
 
 
@@ -44,14 +45,16 @@ class ContainerCheck:
                 self._see(packet)
                 if packet.stream is self._stream:
                     self._packets += 1
-                    yield Slot(packet, packet.is_corrupt or self._follows_hole(packet))
+                    lacks_start = self._packets == 1 and not packet.is_keyframe
+                    is_broken = self._follows_hole(packet) or self._is_blanked(packet)
+                    yield Slot(packet, packet.is_corrupt or lacks_start or is_broken)
         except (av.FFmpegError, IndexError):  # PyAV's, when damage makes up a new stream
             self._broke_off = True
 
     def seconds_missing(self) -> float | None:
         """After the pass: None if the file ended where it should."""
         missing = max(0.0, self._stated_end() - self._end)
-        slack = _SLACK * self._frame_time + _MATROSKA_SLACK * self._counts_all_streams
+        slack = _SLACK * self._frame_time + _SOUND_SLACK * (len(self._container.streams) > 1)
         if self._format == "avi" and self._packets >= self._stream.frames:
             return None
         return missing if missing > slack or self._broke_off else None
@@ -67,6 +70,13 @@ class ContainerCheck:
             end = tick * stamp + max(tick * (packet.duration or 0), self._frame_time)
             self._end = max(self._end, end)
 
+    def _is_blanked(self, packet: Any) -> bool:
+        """A lost disk block reads as zeros, which these codecs allow only before a start code."""
+        if self._stream.codec_context.name not in {"h264", "hevc"}:
+            return False
+        _, zeros, rest = bytes(packet).partition(_ZEROS)
+        return bool(zeros) and rest.lstrip(b"\0")[:1] > b"\1"
+
     def _follows_hole(self, packet: Any) -> bool:
         """Whether the reader jumped over both bytes and time to reach this video packet."""
         if not self._counts_all_streams or packet.pts is None:
@@ -75,7 +85,8 @@ class ContainerCheck:
         last = time if self._last_video_time is None else self._last_video_time
         skipped, self._skipped_bytes = self._skipped_bytes, 0
         self._last_video_time = max(time, last)
-        return bool(skipped > _LARGEST_HEADER and time - last > 1.5 * self._frame_time)
+        is_late = time - last > 1.5 * self._frame_time  # Matroska may keep an index in between
+        return bool(skipped > _LARGEST_HEADER and (is_late or self._format == "flv"))
 
     def _stated_end(self) -> float:
         if not states_its_length(self._container):

@@ -26,6 +26,7 @@ class Outline:
     duration: float = 0.0
     size: Size = (0, 0)
     created: datetime | None = None
+    can_skip: bool = True  # a part can be read without decoding all that comes before it
 
 
 class Recording(ABC):

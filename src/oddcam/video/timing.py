@@ -64,9 +64,9 @@ class Timeline:
 
     def _timestamp(self, packet: Any) -> float | None:
         shown = packet.pts if self._trusts_order and packet.pts is not None else packet.dts
-        if shown is None or not self._trusts_timestamps:
+        if shown is None:
             return None
-        self.has_timestamps = True
+        self.has_timestamps = self._trusts_timestamps
         tick = float(packet.time_base)
         if packet.dts is not None:
             stored_at = packet.dts * tick + self._offset
@@ -77,7 +77,7 @@ class Timeline:
 
     def _assign(self, timestamp: float | None, slot: Slot) -> None:
         time = self._time + 1 / self.rate
-        if timestamp is not None:
+        if timestamp is not None and self._trusts_timestamps:
             self._origin = timestamp - time if self._origin is None else self._origin
             time = timestamp - self._origin
         if self._index >= 0 and time <= self._time:

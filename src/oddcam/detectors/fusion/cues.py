@@ -66,23 +66,23 @@ class Speed(Cue):
 
     def note(self, sight: Sight, habits: Habits) -> None:
         weight = sight.weight**2 * (sight.seconds / TICK)
-        _note_moments(habits, "speed", weight, self._speed(sight, _DOUBT))
-        _note_moments(habits, "plain speed", weight, self._speed(sight, 0.01))
+        _note_moments(habits, "speed", weight, self.of(sight, _DOUBT))
+        _note_moments(habits, "plain speed", weight, self.of(sight, 0.01))
 
     def expect(self, habits: Habits, hour: int | None) -> Floats:
         plain = _mean_and_spread(habits.of("plain speed", 3), 1.3, (2, 1))[:1]
         return np.concatenate([_mean_and_spread(habits.of("speed", 3), 1.3, (1.5, 1)), plain])
 
     def raw(self, sight: Sight, usual: Floats) -> Floats:
-        return np.asarray(np.maximum(self._speed(sight, _DOUBT) - usual[0], 0) / usual[1])
+        return np.asarray(np.maximum(self.of(sight, _DOUBT) - usual[0], 0) / usual[1])
 
     def words(self, sight: Sight, usual: Floats, place: int) -> str:
-        times = float((self._speed(sight, 0.01) / usual[2]).flat[place])
+        times = float((self.of(sight, 0.01) / usual[2]).flat[place])
         amount = f"{times:.0f}× " if times >= 2.75 else f"{times:.1f}× " if times >= 1.2 else ""
         return f"moving {amount}faster than usual here"
 
     @staticmethod
-    def _speed(sight: Sight, doubt: float) -> Floats:
+    def of(sight: Sight, doubt: float) -> Floats:
         """Of the window's mean velocity, in which limbs cancel. Little weight shrinks it."""
         u, v = sight.velocity
         return np.asarray(np.sqrt(u * u + v * v) / (sight.weight + doubt))
@@ -93,15 +93,20 @@ class Direction(Cue):
     haste = 45.0
 
     def note(self, sight: Sight, habits: Habits) -> None:
-        habits.of("direction", DIRECTIONS)[...] += self._headings(sight) * sight.seconds
+        # By the way covered, not the time taken, so that one dawdler does not count as many.
+        way = np.minimum(Speed.of(sight, _DOUBT) / 1.5, 4) * sight.seconds
+        habits.of("direction", DIRECTIONS)[...] += self._headings(sight) * way
 
     def expect(self, habits: Habits, hour: int | None) -> Floats:
         """The surprise at each heading. It takes many passers-by to make one a surprise."""
         seen = habits.of("direction", DIRECTIONS)
         seen = spread(seen, 1.5) + 0.1 * spread(seen, 4)
         seen = seen + 0.3 * (np.roll(seen, 1, axis=0) + np.roll(seen, -1, axis=0))
-        surprise = np.log((seen.max(axis=0) + 0.02) / (seen + 0.02)) - 2.4
-        return np.asarray((surprise / 1.5).clip(0, 1), np.float32)
+        against, across = (
+            ((np.log((others + 0.02) / (seen + 0.02)) - 2.4) / 1.5).clip(0, 1)
+            for others in (np.roll(seen, DIRECTIONS // 2, axis=0), seen.max(axis=0))
+        )
+        return np.asarray(np.maximum(against, 0.15 * across), np.float32)
 
     def raw(self, sight: Sight, usual: Floats) -> Floats:
         return np.asarray(np.einsum("drc,drc->rc", self._headings(sight), usual))
@@ -179,7 +184,7 @@ class Presence(Cue):
 
 
 class Size(Cue):
-    name, kind, floor, lag, power, haste = "size", "presence", 4.0, 0.3, 1.5, 40.0
+    name, kind, floor, lag, power, haste = "size", "presence", 4.0, 0.3, 1.3, 30.0
 
     def note(self, sight: Sight, habits: Habits) -> None:
         bulk = self._bulk(sight)
@@ -223,7 +228,7 @@ class Staying(Cue):
 
 
 class Appearance(Cue):
-    name, kind, floor, lag, power, haste = "appearance", "appearance", 2.0, 0.4, 1.5, 40.0
+    name, kind, floor, lag, power, haste = "appearance", "appearance", 1.5, 0.4, 1.5, 30.0
 
     def note(self, sight: Sight, habits: Habits) -> None:
         if sight.errors is not None:
@@ -246,8 +251,8 @@ class Appearance(Cue):
 
 
 class Crowd(Cue):
-    name, kind, floor, lag = "crowd", "crowd", 2.6, 0.2
-    release, haste = 2.0, 6.0
+    name, kind, floor, lag = "crowd", "crowd", 2.8, 0.2
+    release, haste, power = 2.0, 6.0, 1.7
 
     def note(self, sight: Sight, habits: Habits) -> None:
         """Its model is of the whole view, and is kept with the senses."""

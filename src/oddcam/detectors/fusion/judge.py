@@ -11,7 +11,7 @@ from oddcam.detectors.fusion.cues import Cue
 from oddcam.detectors.fusion.habits import Habits
 from oddcam.detectors.fusion.sight import Sight
 
-_LAPSE = 0.6  # seconds
+_LAPSE = 0.8  # seconds
 _MOST_SUM = 6.0
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -62,9 +62,9 @@ class Judge:
             for layer, earlier, cue in zip(raw, before, cues, strict=True):
                 if cue.adds_up:
                     # It stays with the mover, and is soon lost once that is somewhere usual.
-                    kept = np.where(layer > 0.02, 1, math.exp(-sight.seconds / _LAPSE) * is_moving)
+                    kept = np.where(layer > 0.02, 1, np.float32(math.exp(-sight.seconds / _LAPSE)))
                     layer *= sight.seconds
-                    layer += cv2.dilate(earlier, _NEIGHBOURS) * kept
+                    layer += np.where(is_moving, cv2.dilate(earlier, _NEIGHBOURS), earlier) * kept
                     np.minimum(layer, _MOST_SUM, out=layer)
                 elif cue.lag:
                     # Just after a cut, it is the mean of what little there is, and of a doubt.

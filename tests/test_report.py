@@ -1,0 +1,87 @@
+"""The report, in Chromium, from disk."""
+
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+from scenes import Scene, on_lawn, runner, wrong_way
+from videos import write_video
+
+import oddcam
+from oddcam.clock import clock
+
+NAME = "<img src=x onerror=alert(1)> <script>.mp4"
+
+
+@pytest.fixture(scope="module")
+def result(model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    scene = Scene(on_lawn(2), runner(17), wrong_way(28), seed=3)
+    return oddcam.scan(write_video(folder / NAME, scene.frames(40)), model, output=folder / "out")
+
+
+@pytest.fixture
+def report(page, result):
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(result.report.as_uri())
+    yield page
+    assert all(url.startswith(("file:", "data:")) for url in requests)
+
+
+def drag(page, selector, start, end):
+    box = page.locator(selector).bounding_box()
+    points = [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in (start, end)]
+    page.mouse.move(*points[0])
+    page.mouse.down()
+    page.mouse.move(*points[1])
+    page.mouse.up()
+
+
+def test_events_are_ranked_and_names_are_text(report):
+    expect(report.locator(".event .why").first).to_contain_text("faster than usual")
+    expect(report.locator(".event")).to_have_count(3)
+    expect(report.locator("#details")).to_contain_text(NAME)
+    assert report.locator("img[src=x]").count() == 0
+    report.wait_for_function(
+        "[...document.querySelectorAll('.event img')].every(i => i.naturalWidth)"
+    )
+
+
+def test_filters_by_reason_area_and_time(report):
+    shown = report.locator(".event .why")
+    report.select_option("#kind", "direction")
+    expect(shown).to_have_text(["against the usual direction"])
+    report.click("#clear")
+    drag(report, "#scene", (0.05, 0.05), (0.95, 0.3))
+    expect(shown).to_have_text(["moving where nothing usually does"])
+    report.click("#clear")
+    drag(report, "#timeline", (0.35, 0.5), (0.6, 0.5))
+    expect(shown).to_contain_text(["faster"])
+    expect(shown).to_have_count(1)
+
+
+def test_the_timeline_plays_an_event_with_its_box_and_heat(report):
+    drag(report, "#timeline", (0.83, 0.5), (0.83, 0.5))
+    expect(report.locator("#reason")).to_have_text("against the usual direction")
+    report.wait_for_function("video.currentTime > 2.5")
+    report.evaluate("video.pause()")
+
+    def coloured():
+        """The footage is grey, so any colour is drawn over it."""
+        shot = np.array(Image.open(io.BytesIO(report.locator("#screen").screenshot())), int)
+        return (shot[..., 0] - shot[..., 2] > 40).sum()
+
+    both = coloured()
+    report.uncheck("#show-heat")
+    box = coloured()
+    report.uncheck("#show-boxes")
+    assert both > box > coloured() == 0
+    report.keyboard.press("k")
+    expect(report.locator("#reason")).not_to_have_text("against the usual direction")
+
+
+def test_a_time_never_shows_sixty_seconds():
+    assert [clock(t) for t in (59.9996, 3599.99, 5.04)] == ["1:00.0", "1:00:00.0", "0:05.0"]
