@@ -19,7 +19,8 @@ def plot_rocs(systems: Mapping[str, Mapping[str, Roc]], path: Path) -> None:
         axes.plot((0, 1), (1, 0), ":", color="0.7", linewidth=1)  # where the EER lies
         for number, (name, curves) in enumerate(systems.items()):
             if curve := curves.get(level):
-                axes.plot(*curve, color=f"C{number}", label=f"{name}: AUC {100 * curve.auc:.1f}")
+                label, line = f"{name}: AUC {100 * curve.auc:.1f}", "-" if number < 10 else "--"
+                axes.plot(*curve, line, color=f"C{number}", label=label)
         axes.set(title=_TITLES[level], xlim=(-0.01, 1), ylim=(0, 1.01), aspect="equal")
         axes.set(xlabel="False positive rate", ylabel="True positive rate")
         if len(axes.lines) > 1:

@@ -1,11 +1,12 @@
 """The covariance descriptor of Wang, Chen and Snoussi."""
 
+from functools import cache
 from itertools import pairwise, product
 from typing import Literal
 
 import numpy as np
 
-from oddcam.arrays import Floats
+from oddcam.arrays import Floats, Ints
 from oddcam.features.flow import derivative
 
 FeatureSet = Literal["F1", "F2", "F3", "F4", "F5"]
@@ -23,7 +24,7 @@ FEATURES: dict[FeatureSet, tuple[str, ...]] = {
 
 def pixel_features(feature_set: FeatureSet, intensity: Floats, u: Floats, v: Floats) -> Floats:
     """(features, H, W). A name's letters after the first are derivatives: uxx is ∂²u/∂x²."""
-    y, x = np.ogrid[: u.shape[0], : u.shape[1]]
+    y, x = np.arange(u.shape[0])[:, None], np.arange(u.shape[1])
     fields = {"y": y, "x": x, "u": u, "v": v, "I": intensity}
     features = np.empty((len(FEATURES[feature_set]), *u.shape), np.float32)
     for plane, name in zip(features, FEATURES[feature_set], strict=True):
@@ -38,11 +39,18 @@ def cell_covariances(features: Floats, grid: tuple[int, int]) -> Floats:
     Cells do not overlap, so one product a cell does less work than integral images would.
     """
     rows, columns = (
-        pairwise(np.linspace(0, length, count + 1).round().astype(int))
+        pairwise(round(length * part / count) for part in range(count + 1))
         for length, count in zip(features.shape[1:], grid, strict=True)
     )
     cells = (features[:, slice(*row), slice(*column)] for row, column in product(rows, columns))
-    return np.stack([np.cov(cell.reshape(len(features), -1)) for cell in cells])
+    return np.array([_covariance(cell.reshape(len(features), -1)) for cell in cells])
+
+
+def _covariance(rows: Floats) -> Floats:
+    """`np.cov`, which takes three times as long."""
+    centred = rows.astype(np.float64)
+    centred -= centred.mean(axis=1, keepdims=True)
+    return np.asarray(centred @ centred.T / (rows.shape[1] - 1))
 
 
 def log_euclidean(covariances: Floats, ridge: float) -> Floats:
@@ -52,15 +60,21 @@ def log_euclidean(covariances: Floats, ridge: float) -> Floats:
     """
     values, axes = np.linalg.eigh(covariances)
     logs = (axes * np.log(values.clip(min=0) + ridge)[..., None, :]) @ axes.swapaxes(-1, -2)
-    row, column = np.triu_indices(covariances.shape[-1])
-    vectors: Floats = logs[..., row, column] * np.where(row == column, 1, np.sqrt(2))
+    row, column, weights = _triangle(covariances.shape[-1])
+    vectors: Floats = logs[..., row, column] * weights
     return vectors
 
 
 def as_matrix(vector: Floats) -> Floats:
     """The symmetric matrix that `log_euclidean` made this vector from."""
     side = int((2 * len(vector)) ** 0.5)
-    row, column = np.triu_indices(side)
+    row, column, weights = _triangle(side)
     matrix = np.empty((side, side))
-    matrix[row, column] = matrix[column, row] = vector / np.where(row == column, 1, np.sqrt(2))
+    matrix[row, column] = matrix[column, row] = vector / weights
     return matrix
+
+
+@cache
+def _triangle(side: int) -> tuple[Ints, Ints, Floats]:
+    row, column = np.triu_indices(side)
+    return row, column, np.where(row == column, 1, np.sqrt(2))

@@ -5,6 +5,7 @@ from contextlib import closing
 from itertools import chain, islice
 from typing import Annotated
 
+import cv2
 import numpy as np
 from pydantic import Field, field_validator
 
@@ -129,7 +130,7 @@ class Fusion(Detector[FusionSettings]):
         if seen.motion is None:
             self._judge = Judge()
             # Nothing is known of this frame's motion, so it scores as a typical frame does.
-            typical = np.minimum(self._scaled(self.learned.typical[:, None, None]), 0.9)
+            typical = np.minimum(self._scaled(self.learned.typical[:, None, None].astype(np.float32)), 0.9)
             heats = np.append(typical, _LOST_SCORE) if seen.lost else typical.ravel()
             return np.tile(heats[:, None, None], self._shape), lambda kind, place: seen.lost
         sight = self.learned.senses.sight(seen, seen.motion)
@@ -151,8 +152,10 @@ class Fusion(Detector[FusionSettings]):
         """Each cue reaches 1 at its own threshold. Past that they grow alike, and slowly."""
         heats: Floats = raw / self._thresholds[:, None, None]
         for heat, cue in zip(heats, self.cues, strict=True):
-            if cue.power != 1:
-                np.minimum(heat**cue.power, heat**0.3, out=heat)
+            if cue.power != 1 and (highest := heat.max()) > 0:
+                heat += 1e-6  # OpenCV's powers are quick, except those of 0
+                powers = cv2.pow(heat, cue.power)
+                heat[:] = cv2.min(powers, cv2.pow(heat, 0.3)) if highest > 1 else powers
         return heats
 
     def _refresh(self) -> None:

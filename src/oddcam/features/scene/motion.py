@@ -1,7 +1,7 @@
 """How things move: sparse optical flow where the picture changes, followed from frame to frame."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
@@ -15,17 +15,25 @@ Vectors: TypeAlias = NDArray[np.complexfloating[Any, Any]]  # x + iy
 CHANNELS = 7
 TICK = 0.1  # seconds; velocities are in pixels a tick
 _CELL = 4  # pixels between the points that are tracked
-_WINDOW = 8
-_LEVELS = 3
-_LEAST_TRUST = 0.1
+_WINDOW = (8, 8)
+_LEAST_CHANGE = 4  # grey levels
+_LEAST_FIT = 0.1
 _FAR = 3.0  # pixels
-_WOBBLE = 2.5
-_NONE: Any = None
-_LEAST_CHANGE = 4
 _EVERYWHERE = 0.6  # so much of the picture does not move at once
 _SUDDEN = 0.05
 _FORGETTING = 0.25  # seconds over which a point's velocity is averaged
+_WOBBLE = 2.5
 _TRAVEL = 8.0  # pixels; a branch sways less, and so does a digit that changes
+_NONE: Any = None
+
+
+class _Tracks(NamedTuple):
+    """What is known of each point's past."""
+
+    trust: Floats
+    wobble: Floats  # how much its velocity jumps about
+    velocity: Vectors
+    travel: Vectors
 
 
 class Tracker:
@@ -36,8 +44,7 @@ class Tracker:
 
     def __init__(self) -> None:
         self._before: Pixels | None = None
-        # For each cell: trust, wobble, u and v; then x and y travelled.
-        self._history: tuple[Floats, Floats] | None = None
+        self._history: Floats | None = None
         self._steps = 0
         self._usual_share = 0.15  # of the cells, that change
         self.noise = 0.0  # the change of a still cell from frame to frame
@@ -51,7 +58,6 @@ class Tracker:
         `foreground` is from 0 to 1 in each cell. There is no answer for a first frame or a flash.
         """
         before, self._before = self._before, pixels
-        history, self._history = self._history, None
         if before is None:
             return None
         self._steps += 1
@@ -59,116 +65,96 @@ class Tracker:
         self.noise = float(np.partition(change.ravel()[::7], change.size // 21)[change.size // 21])
         is_changed = change >= max(_LEAST_CHANGE, 1.5 * self.noise + 2)
         cells = np.flatnonzero(is_changed & (foreground > 0))
-        shape = pixels.shape[0] // PLACE, pixels.shape[1] // PLACE
         # Light and glitches change much at once, where movement has to begin somewhere.
         share = len(cells) / change.size
         if share > min(_EVERYWHERE, 2 * self._usual_share + _SUDDEN):
             self._usual_share += _SUDDEN
-            self._history = history
             return None
         self._usual_share = share
+        history, self._history = self._history, None
+        motion = np.zeros((CHANNELS, pixels.shape[0] // PLACE, pixels.shape[1] // PLACE), "f")
         if not len(cells):
-            return np.zeros((CHANNELS, *shape), np.float32)
-        cells, origins, shifts, fit, trust = _track(before, pixels, change, cells)
-        if not len(cells):
-            return np.zeros((CHANNELS, *shape), np.float32)
-        carried, borne_out, velocity, wobble, travel = self._follow(
-            history, change.shape, cells, origins, shifts, trust, elapsed
-        )
-        # Wheels glide where legs swing, and flow that jumps about is often wrong.
-        steadiness = 1.6 * np.exp(-_WOBBLE * wobble / (0.3 + np.abs(velocity)))
-        present = borne_out * foreground.ravel()[cells]
-        weight = carried * trust * steadiness * present
-        travelled = np.clip(2 * np.abs(travel) / _TRAVEL - 1, 0, 1)
+            return motion
         rows, columns = np.divmod(cells, change.shape[1])
-        places = rows * _CELL // PLACE * shape[1] + columns * _CELL // PLACE
-        # Running limbs often fail the check, so their flow counts here, but only so far.
-        loose, rush = fit * present, shifts * np.float32(TICK / elapsed)
-        rush *= loose * np.where(trust > 0, 1, np.minimum(1, _FAR / (np.abs(rush) + 1e-6)))
-        sums = [
-            np.bincount(places, each, shape[0] * shape[1])
-            for each in (
-                weight,
-                weight * velocity.real,
-                weight * velocity.imag,
-                weight * travelled,
-                loose,
-                rush.real,
-                rush.imag,
-            )
-        ]
-        return np.array(sums, np.float32).reshape(CHANNELS, *shape)
+        points = (columns + 1j * rows).astype(np.complex64) * _CELL + (_CELL - 1) / 2 * (1 + 1j)
+        levels = 2 if elapsed < 1.5 * TICK else 3
+        origins, residual = _flow(pixels, before, points, levels)
+        # The share of a cell's change that its shift explains.
+        fit = 1 - residual / (cv2.GaussianBlur(change.astype("f"), (3, 3), 0).ravel()[cells] + 0.5)
+        kept = np.flatnonzero(fit > _LEAST_FIT)
+        if not len(kept):
+            return motion
+        cells, points, origins, fit = cells[kept], points[kept], origins[kept], fit[kept]
+        past, shifts = _recall(history, origins), points - origins
+        velocity = shifts * np.float32(TICK / elapsed)
+        lengths = np.abs(shifts)
+        is_expected = (past.trust > 0.1) & (np.abs(velocity - past.velocity) < 0.2 * lengths)
+        # A false match mostly lies far away, and does not lead back to where it came from.
+        doubted, trust = np.flatnonzero((lengths > _FAR) & ~is_expected), fit.copy()
+        if len(doubted):
+            miss = np.abs(_flow(before, pixels, origins[doubted], levels)[0] - points[doubted])
+            trust[doubted] *= miss < 0.5 + 0.2 * lengths[doubted]
+        now = self._blend(past, trust, velocity, shifts, elapsed)
+        self._history = _stored(now, cells, change.shape)
+        # What was not there a frame ago may be a glitch, until the next frame bears it out.
+        present = foreground.ravel()[cells] * np.clip(past.trust * 8, 0.3 if self._steps > 1 else 1, 1)
+        places = rows[kept] * _CELL // PLACE * motion.shape[2] + columns[kept] * _CELL // PLACE
+        channels = _channels(now, trust * present, fit * present, velocity)
+        for sums, values in zip(motion.reshape(CHANNELS, -1), channels, strict=True):
+            sums[:] = np.bincount(places, values, len(sums))
+        return motion
 
-    def _follow(
-        self,
-        history: tuple[Floats, Floats] | None,
-        shape: tuple[int, ...],
-        cells: Ints,
-        origins: Floats,
-        shifts: Vectors,
-        trust: Floats,
-        elapsed: float,
-    ) -> tuple[Floats, Floats, Vectors, Floats, Vectors]:
-        """Blend each point into the history at its origin, which is stored times its trust."""
-        if history is None:
-            first, second = np.zeros((2, len(cells), 4), np.float32)
-        else:
-            at = ((origins - (_CELL - 1) / 2) / _CELL)[None]
-            first, second = (
-                np.asarray(cv2.remap(h, at, _NONE, cv2.INTER_LINEAR), "f")[0] for h in history
-            )
-        known = first[:, 0] + 1e-6
-        earlier = first.view(np.complex64)[:, 1] / known
+    def _blend(
+        self, past: _Tracks, trust: Floats, velocity: Vectors, shifts: Vectors, elapsed: float
+    ) -> _Tracks:
         # Just after a cut there is no history to lack.
         rate = max(1 - math.exp(-elapsed / _FORGETTING), 1 / self._steps)
-        carried = known + rate * (trust - known)
-        carried += 1e-6
-        share = rate * trust / carried
-        surprise = shifts * np.float32(TICK / elapsed) - earlier
-        velocity = earlier + share * surprise
-        wobble = first[:, 1] / known
-        wobble += share * (np.abs(surprise) * (known > 0.02) - wobble)
-        travel = second.view(np.complex64)[:, 0] / known * np.minimum(known * 10, 1) * 0.97 + shifts
-        states = np.zeros((2, shape[0] * shape[1], 4), np.float32)
-        states[0, cells, 0], states[0, cells, 1] = carried, carried * wobble
-        states.view(np.complex64)[0, cells, 1] = carried * velocity
-        states.view(np.complex64)[1, cells, 0] = carried * travel
-        self._history = states[0].reshape(*shape, 4), states[1].reshape(*shape, 4)
-        # What was not there a frame ago may be a glitch, until the next frame bears it out.
-        borne_out = np.clip(known * 8, 0.3 if self._steps > 1 else 1, 1)
-        return carried, borne_out, velocity, wobble, travel
+        carried = past.trust + rate * (trust - past.trust) + 1e-6
+        share, surprise = rate * trust / carried, velocity - past.velocity
+        return _Tracks(
+            carried,
+            past.wobble + share * (np.abs(surprise) * (past.trust > 0.02) - past.wobble),
+            past.velocity + share * surprise,
+            past.travel * np.minimum(past.trust * 10, 1) * 0.97 + shifts,
+        )
 
 
-def _track(
-    before: Pixels, after: Pixels, change: Pixels, cells: Ints
-) -> tuple[Ints, Floats, Vectors, Floats, Floats]:
-    """The cells that can be followed back, with their origins, shifts and trust.
-
-    Trust is the share of a cell's change that its shift explains.
-    """
-    rows, columns = np.divmod(cells, change.shape[1])
-    points = np.stack([columns, rows], 1).astype(np.float32) * _CELL + (_CELL - 1) / 2
-    origins, residual = _flow(after, before, points)
-    unmoved = cv2.GaussianBlur(change.astype(np.float32), (3, 3), 0).ravel()[cells]
-    fit = 1 - residual / (unmoved + 0.5)
-    trust = fit.copy()
-    shifts = _vectors(points - origins)
-    # A false match mostly lies far away, and does not lead back to where it came from.
-    far = np.flatnonzero((fit > _LEAST_TRUST) & (np.abs(shifts) > _FAR))
-    if len(far):
-        miss = _vectors(_flow(before, after, origins[far])[0] - points[far])
-        trust[far] *= np.abs(miss) < 0.5 + 0.2 * np.abs(shifts[far])
-    kept = np.flatnonzero(fit > _LEAST_TRUST)
-    return cells[kept], origins[kept], shifts[kept], fit[kept], trust[kept]
+def _channels(tracks: _Tracks, steady: Floats, loose: Floats, velocity: Vectors) -> list[Floats]:
+    # Wheels glide where legs swing, and flow that jumps about is often wrong.
+    evenness = 1.6 * np.exp(-_WOBBLE * tracks.wobble / (0.3 + np.abs(tracks.velocity)))
+    weight = steady * tracks.trust * evenness
+    flow, travelled = weight * tracks.velocity, np.clip(2 * np.abs(tracks.travel) / _TRAVEL - 1, 0, 1)
+    # Running limbs often fail the check, so their flow counts as loose motion, but only so far.
+    limit = np.where(steady > 0, 1, np.minimum(1, _FAR / (np.abs(velocity) + 1e-6)))
+    rush = loose * limit * velocity
+    return [weight, flow.real, flow.imag, weight * travelled, loose, rush.real, rush.imag]
 
 
-def _flow(first: Pixels, second: Pixels, points: Floats) -> tuple[Floats, Floats]:
-    window = _WINDOW, _WINDOW
+def _stored(tracks: _Tracks, cells: Ints, shape: tuple[int, ...]) -> Floats:
+    """As two images of four channels, each value times its trust, so that they can be sampled."""
+    history = np.zeros((2, shape[0] * shape[1], 2), np.complex64)
+    history[0, cells, 0] = tracks.trust * (1 + 1j * tracks.wobble)
+    history[0, cells, 1] = tracks.trust * tracks.velocity
+    history[1, cells, 0] = tracks.trust * tracks.travel
+    return history.view(np.float32).reshape(2, *shape, 4)
+
+
+def _recall(history: Floats | None, origins: Vectors) -> _Tracks:
+    found = np.zeros((2, len(origins), 2), np.complex64)
+    if history is not None:
+        at = _pairs((origins - (_CELL - 1) / 2 * (1 + 1j)) / _CELL)[None]
+        for image, values in zip(history, found.view(np.float32), strict=True):
+            values[:] = cv2.remap(image, at, _NONE, cv2.INTER_LINEAR)[0]
+    trust = found[0, :, 0].real + 1e-6
+    return _Tracks(trust, found[0, :, 0].imag / trust, found[0, :, 1] / trust, found[1, :, 0] / trust)
+
+
+def _flow(first: Pixels, second: Pixels, points: Vectors, levels: int) -> tuple[Vectors, Floats]:
     moved, is_found, residual = cv2.calcOpticalFlowPyrLK(
-        first, second, points, _NONE, winSize=window, maxLevel=_LEVELS, criteria=(3, 8, 0.05)
+        first, second, _pairs(points), _NONE, winSize=_WINDOW, maxLevel=levels, criteria=(3, 6, 0.1)
     )
-    return np.asarray(moved, np.float32), np.where(is_found, residual, np.float32(255))[:, 0]
+    return moved.view(np.complex64)[:, 0], np.where(is_found, residual, np.float32(255))[:, 0]
 
 
-def _vectors(pairs: Floats) -> Vectors:
-    return pairs.view(np.complex64)[:, 0]
+def _pairs(vectors: Vectors) -> Floats:
+    return vectors.view(np.float32).reshape(-1, 2)

@@ -184,7 +184,7 @@ class Observer:
         if not len(places):
             return
         places = places[:: -(-len(places) // _MOST_PATCHES)]
-        scene = np.where(is_now, self._stays.background, self._look.picture)
+        scene = cv2.copyTo(self._stays.background, is_now.view("B"), self._look.picture.copy())
         difference = cv2.addWeighted(toned, 0.5, scene, -0.5, 128)
         margin, stride = (PATCH - PLACE // 2) // 2, PLACE // 2
         padded = cv2.copyMakeBorder(difference, *(margin,) * 4, cv2.BORDER_REPLICATE)

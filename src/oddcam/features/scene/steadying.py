@@ -6,12 +6,18 @@ import numpy as np
 from oddcam.arrays import Floats, Pixels
 
 _LEAST_CORNERS = 10
+_LEAST_CHANGE = 6  # grey levels
+_SQUARE = np.ones((3, 3), np.uint8)
 _LEAST_SHIFT = 0.1  # pixels at half size
 
 
 def camera_motion(background: Pixels, half: Pixels, corners: Floats) -> Floats | None:
     """The affine map from the scene to this frame, at full size, if most corners agree on one."""
     if len(corners) < _LEAST_CORNERS:
+        return None
+    columns, rows = corners.astype(int).T
+    changes = cv2.dilate(cv2.absdiff(background, half), _SQUARE)[rows, columns]
+    if np.count_nonzero(changes > _LEAST_CHANGE) < 0.5 * len(corners):
         return None
     moved, _, _ = cv2.calcOpticalFlowPyrLK(
         background,
