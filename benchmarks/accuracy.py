@@ -111,7 +111,10 @@ def main_table(run):
 def ablation(run):
     def row(label, settings):
         runs = [run(dataset, "fusion", settings, False) for dataset in DATASETS]
-        return [label, *(f"{percent(r['frame_auc'])} / {percent(r['intervals_caught'])}" for r in runs)]
+        return [
+            label,
+            *(f"{percent(r['frame_auc'])} / {percent(r['intervals_caught'])}" for r in runs),
+        ]
 
     rows = [row("All", {}), row("Speed alone", {"cues": "speed"})]
     rows += [row(f"Without {cue}", {"cues": ",".join(c for c in CUES if c != cue)}) for cue in CUES]

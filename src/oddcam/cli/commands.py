@@ -1,9 +1,6 @@
 """The commands. Each imports what it needs, so that `--help` waits for nothing."""
 
 import json
-import os
-import sys
-import webbrowser
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +10,7 @@ from typer import Argument, Option
 import oddcam
 from oddcam.cli import options, summaries
 from oddcam.cli.options import parse_assignments
-from oddcam.cli.session import progress_bars, session
+from oddcam.cli.session import open_in_browser, progress_bars, session
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -147,6 +144,53 @@ def learn(
 
 
 @app.command()
+def watch(
+    target: Annotated[
+        str,
+        Argument(
+            metavar="URL|CONFIG.yaml",
+            help="An RTSP or HTTP address, a device, a file to replay, or a config of cameras.",
+            show_default=False,
+        ),
+    ],
+    model: options.Model = None,
+    data: Annotated[
+        str | None,
+        Option(metavar="DIR", help="For events, clips and models.", show_default="oddcam-data"),
+    ] = None,
+    port: options.Port = None,
+    listen: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Any other needs a token.", show_default="127.0.0.1"),
+    ] = None,
+) -> None:
+    """Watch live cameras, notify, and serve a review page.
+
+    A camera without a model first learns for an hour.
+
+    Example: `oddcam watch rtsp://user:password@192.0.2.10/stream`
+    """
+    with session():
+        _serve(target, model, show=False, data=data, port=port, listen=listen)
+
+
+def _serve(target: str, model: str | None, *, show: bool, **overrides: object) -> None:
+    from oddcam.live.config_file import load_config
+    from oddcam.web import serve
+
+    config = load_config(target, model, **overrides)
+
+    def on_ready(page: str, token: str | None) -> None:
+        summaries.say(f"Review page: {page}/  (Ctrl-C stops)")
+        if token and not config.token:
+            summaries.say(f"It needs the token in {config.data / 'token'}")
+        if show:
+            open_in_browser(page)
+
+    serve(config, on_ready)
+
+
+@app.command()
 def explain(
     model: Annotated[str, Argument(metavar="MODEL", help="A model file.", show_default=False)],
     source: Annotated[
@@ -159,7 +203,7 @@ def explain(
     ] = None,
     fps: options.Fps = None,
 ) -> None:
-    """Write a page of pictures: what a model has learned, and how it sees a frame.
+    """Draw what a model has learned, and how it sees a frame.
 
     Example: `oddcam explain door.oddcam monday.mp4 --at 95`
     """
@@ -191,7 +235,7 @@ def evaluate(
     fps: options.Fps = None,
     seed: options.Seed = 0,
 ) -> None:
-    """Measure a detector on labelled footage: AUC, EER and the figures for events.
+    """Measure a detector on labelled footage.
 
     Without a model, it first learns from the data set's training clips.
 
@@ -220,22 +264,26 @@ def evaluate(
 def demo(
     output: options.Folder = "oddcam-demo",
     detector: options.DetectorName = None,
+    live: Annotated[bool, Option("--live", help="Replay it as a live camera instead.")] = False,
+    port: options.Port = None,
     show: Annotated[
-        bool, Option("--open/--no-open", help="Open the report in a browser, on a desktop.")
+        bool, Option("--open/--no-open", help="Open the page in a browser, on a desktop.")
     ] = True,
     seed: options.Seed = 0,
 ) -> None:
-    """Generate a small scene, learn it, scan it and show the report. Needs no download."""
-    from oddcam.demo import run_demo
+    """Learn and scan a generated scene. Needs no download."""
+    from oddcam.demo import prepare
 
     with session():
         with progress_bars() as progress:
-            result = run_demo(Path(output), detector, seed, progress)
+            video, model = prepare(Path(output), detector, seed, progress)
+            result = None if live else oddcam.scan(video, model, output=output, progress=progress)
+        if result is None:
+            _serve(str(video), str(model), show=show, data=Path(output) / "live", port=port)
+            return
         summaries.show_scan(result)
-        # Without a desktop, Python would hand the terminal to a text-mode browser.
-        has_desktop = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
-        if show and has_desktop and sys.stdout.isatty() and result.report:
-            webbrowser.open(result.report.resolve().as_uri())
+        if show and result.report:
+            open_in_browser(result.report.resolve().as_uri())
 
 
 @app.command()

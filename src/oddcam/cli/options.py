@@ -73,6 +73,9 @@ RecordedAt = Annotated[
         show_default="from names or tags",
     ),
 ]
+Port = Annotated[
+    int | None, Option("--port", metavar="N", help="The review page's port.", show_default="8750")
+]
 Seed = Annotated[
     int, Option("--seed", metavar="N", help="The same input and seed give the same result.")
 ]

@@ -1,7 +1,10 @@
 """What surrounds every command: progress bars, one-line messages and the exit status."""
 
+import os
 import signal
+import sys
 import warnings
+import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -17,6 +20,13 @@ from oddcam.progress import Progress
 def printable(text: str) -> str:
     """File names may hold line breaks and escape codes, which must not reach the terminal."""
     return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
+def open_in_browser(address: str) -> None:
+    # Without a desktop, Python would hand the terminal to a text-mode browser.
+    has_desktop = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
+    if has_desktop and sys.stdout.isatty():
+        webbrowser.open(address)
 
 
 @contextmanager

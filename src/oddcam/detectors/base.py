@@ -46,7 +46,7 @@ class Detector(ABC, Generic[S]):
         self.framing: Framing | None = None  # fixed by the first picture
         self.background: Pixels = np.zeros((1, 1), np.uint8)  # the empty scene
         self._lessons: dict[str, Layers] = {}
-        self._allowances: dict[Kind, Floats] = {}
+        self._allowances: dict[tuple[Kind, tuple[int, ...]], Floats] = {}
         self._feeding: tuple[FrameMaker, int, float] | None = None
 
     @property
@@ -158,7 +158,8 @@ class Detector(ABC, Generic[S]):
             for kind, heat in footprint.items():
                 where = cv2.dilate(np.asarray(heat > 0, np.float32), _LESSON_REACH)
                 reach = where * (_LESSON_MARGIN * float(heat.max()))
-                self._allowances[kind] = np.maximum(self._allowances.get(kind, 1), reach)
+                key = kind, heat.shape  # a footprint from a model with another grid fits nothing
+                self._allowances[key] = np.maximum(self._allowances.get(key, 1), reach)
 
     @property
     def lessons(self) -> Mapping[str, Layers]:
@@ -234,8 +235,8 @@ class Detector(ABC, Generic[S]):
         if (mask := self._watched(frame, heats.shape[1:])) is not None:
             heats *= mask
         for kind, heat in zip(kinds, heats, strict=True):
-            if kind in self._allowances:
-                heat /= self._allowances[kind]
+            if (kind, heat.shape) in self._allowances:
+                heat /= self._allowances[kind, heat.shape]
         scores = heats.max(axis=(1, 2)).tolist()
         alarms = {
             kind: Alarm(heat, words(kind, int(heat.argmax())) if words else None)

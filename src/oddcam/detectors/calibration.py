@@ -67,7 +67,8 @@ class Peaks:
             tail = peaks[:_TAIL]
             level -= float(np.mean(tail[:-1] - tail[-1])) * math.log(rank)  # an exponential tail
         margin = _MARGIN ** max(0.0, 1 - self.span / DAY)
-        return max(margin * level * self.caution**0.4, self.floor * self.caution / sensitivity**0.1)
+        floor = self.floor * self.caution / sensitivity**0.1
+        return float(max(margin * level * self.caution**0.4, floor))
 
     def arrays(self) -> Arrays:
         totals = np.array([self.floor, self.haste, self.seconds, self.span])

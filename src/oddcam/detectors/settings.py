@@ -11,7 +11,7 @@ from oddcam.features.areas import Area, parse_area
 
 ADJUSTABLE = ("sensitivity", "threshold", "watch", "ignore")  # without learning again
 
-TypedArea = Annotated[Area, BeforeValidator(parse_area)]
+TypedArea = Annotated[Area, BeforeValidator(lambda value: parse_area(value))]
 Sensitivity = Annotated[float, Field(ge=0.001, le=1000)]
 _AREA_HELP = "'x,y x,y x,y; ...' in pixels or shares, or a mask picture."
 

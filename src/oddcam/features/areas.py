@@ -13,16 +13,16 @@ from oddcam.errors import UsageError
 from oddcam.video.framing import WHOLE_VIEW, Crop
 
 Polygon = tuple[tuple[float, float], ...]
-Area = tuple[Polygon, ...]  # in shares of the view, or in its pixels if any number is over 1
+Area = tuple[Polygon, ...]  # each in shares of the view, or in its pixels if any number is over 1
 
 _TRACED_SIDE = 512
 _DRAWN_SIDE = 512
 
 
-def parse_area(value: object) -> object:
+def parse_area(value: object, folder: Path = Path()) -> object:
     """`x,y x,y x,y; x,y ...`, the path of a mask picture, or nested lists."""
     if isinstance(value, Path) or (isinstance(value, str) and re.search("[A-Za-z]", value)):
-        return _traced(Path(value))
+        return _traced(folder / value)
     if isinstance(value, str):
         numbers = [re.findall(r"-?[\d.]+", part) for part in value.split(";") if part.strip()]
         if any(len(each) % 2 for each in numbers):
@@ -30,6 +30,8 @@ def parse_area(value: object) -> object:
         value = [list(zip(each[::2], each[1::2], strict=True)) for each in numbers]
     if not isinstance(value, list | tuple) or not value:
         return value or ()
+    if all(isinstance(each, str) and "," in each for each in value):
+        return parse_area(";".join(value))
     try:
         polygons = [value] if np.ndim(value[0]) == 1 else value
         if min(map(len, polygons)) < 3:
@@ -40,9 +42,10 @@ def parse_area(value: object) -> object:
 
 
 def in_shares(area: Area, size: Size) -> Area:
-    if all(max(point) <= 1 for polygon in area for point in polygon):
-        return area
-    return tuple(tuple((x / size[0], y / size[1]) for x, y in polygon) for polygon in area)
+    return tuple(
+        tuple((x / size[0], y / size[1]) for x, y in polygon) if np.max(polygon) > 1 else polygon
+        for polygon in area
+    )
 
 
 def crop_around(area: Area, size: Size) -> Crop:

@@ -24,7 +24,7 @@ FEATURES: dict[FeatureSet, tuple[str, ...]] = {
 
 def pixel_features(feature_set: FeatureSet, intensity: Floats, u: Floats, v: Floats) -> Floats:
     """(features, H, W). A name's letters after the first are derivatives: uxx is ∂²u/∂x²."""
-    y, x = np.arange(u.shape[0])[:, None], np.arange(u.shape[1])
+    y, x = np.indices(u.shape, np.float32, sparse=True)
     fields = {"y": y, "x": x, "u": u, "v": v, "I": intensity}
     features = np.empty((len(FEATURES[feature_set]), *u.shape), np.float32)
     for plane, name in zip(features, FEATURES[feature_set], strict=True):

@@ -3,8 +3,9 @@
 import base64
 import io
 from pathlib import Path
+from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 from oddcam.arrays import Pixels
@@ -17,14 +18,18 @@ def data_url(image: Pixels, image_format: str = "png") -> str:
     return f"data:image/{image_format};base64,{base64.b64encode(encoded.getvalue()).decode()}"
 
 
-def render(template: str, path: Path, **values: object) -> None:
+def rendered(template: str, package: str = "oddcam.report", **values: object) -> str:
+    """Another package's template may use the report's as parts."""
     environment = Environment(
-        loader=PackageLoader("oddcam.report"),
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader("oddcam.report")]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
     )
     environment.filters["clock"] = clock
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    page = environment.get_template(template).render(values)
-    path.write_text(page, encoding="utf-8", errors="replace")
+    return environment.get_template(template).render(values)
+
+
+def render(template: str, path: Path, **values: Any) -> None:
+    path.write_text(rendered(template, **values), encoding="utf-8", errors="replace")

@@ -11,6 +11,7 @@ from PIL import Image
 
 from oddcam.arrays import Floats
 from oddcam.events.event import Event, Moment
+from oddcam.video.framing import Crop
 from oddcam.video.picture import Picture, Scaler, fit_within
 
 _HEAT_COLUMNS = 25  # of maps in a sheet
@@ -30,16 +31,25 @@ def thumbnail(picture: Picture, moment: Moment | None = None) -> bytes:
     return _encoded(Image.fromarray(image), "jpeg", quality=85)
 
 
+def snapshot(picture: Picture, heat: Floats | None, crop: Crop) -> bytes:
+    """A JPEG, with even faint heat showing."""
+    image = Image.fromarray(Scaler().rgb(picture, fit_within(picture.size, _THUMBNAIL_SIDE)))
+    if heat is not None:
+        left, top, right, bottom = np.rint(np.multiply(crop, image.size * 2)).astype(int).tolist()
+        scaled = cv2.resize(heat, (max(right - left, 1), max(bottom - top, 1)))
+        layer = _coloured(np.asarray(scaled, np.float32), faintest=0.15).convert("RGBA")
+        image.paste(layer, (left, top), layer)
+    return _encoded(image, "jpeg", quality=80)
+
+
 def heat_sheet(heats: Sequence[Floats]) -> bytes:
     """A PNG of heat maps, tiled row by row."""
-    maps = (np.stack(heats) * _HEAT_STEPS).clip(max=255).astype(np.uint8)
+    maps = np.stack(heats)
     columns = min(len(maps), _HEAT_COLUMNS)
     rows = math.ceil(len(maps) / columns)
     tiles = np.pad(maps, ((0, rows * columns - len(maps)), (0, 0), (0, 0)))
     grid = tiles.reshape(rows, columns, *maps.shape[1:]).swapaxes(1, 2)
-    sheet = Image.fromarray(grid.reshape(rows * maps.shape[1], -1))
-    sheet.putpalette(_heat_palette(), "RGBA")
-    return _encoded(sheet, "png")
+    return _encoded(_coloured(grid.reshape(rows * maps.shape[1], -1), faintest=0.7), "png")
 
 
 def overlay(event: Event) -> dict[str, Any]:
@@ -51,12 +61,15 @@ def overlay(event: Event) -> dict[str, Any]:
     return {"track": track, "crop": event.crop, "heatColumns": min(len(track), _HEAT_COLUMNS)}
 
 
-def _heat_palette() -> bytes:
+def _coloured(heat: Floats, faintest: float) -> Image.Image:
     """Clear well under the threshold, yellow near it, red above it."""
     score = np.arange(256) / _HEAT_STEPS
-    stops = (0.7, 1.0, 1.4)
+    stops = (faintest, 1.0, 1.4)
     channels = ((255, 255, 235), (235, 170, 20), (60, 0, 30), (0, 90, 120))
-    return np.stack([np.interp(score, stops, c) for c in channels], 1).astype(np.uint8).tobytes()
+    palette = np.stack([np.interp(score, stops, c) for c in channels], 1).astype(np.uint8)
+    image = Image.fromarray((heat * _HEAT_STEPS).clip(max=255).astype(np.uint8))
+    image.putpalette(palette.tobytes(), "RGBA")
+    return image
 
 
 def _encoded(image: Image.Image, image_format: str, **options: int) -> bytes:

@@ -63,7 +63,7 @@ def write_events(result: ScanResult, json_path: Path, csv_path: Path) -> None:
     with json_path.open("w", encoding="utf-8") as file:
         # One event's boxes at a time, since all of them at once would fill much memory.
         json.dump(
-            document, file, allow_nan=False, default=lambda e: _fields(e) | {"boxes": _boxes(e)}
+            document, file, allow_nan=False, default=lambda e: _fields(e) | {"boxes": boxes_of(e)}
         )
     rows = ((_fields(e) | {"source": _not_a_formula(e.source)}).values() for e in result.events)
     _write_csv(csv_path, _EVENT_FIELDS, rows)
@@ -89,7 +89,7 @@ def _as_text(moment: datetime | None) -> str | None:
     return moment.isoformat(timespec="milliseconds") if moment else None
 
 
-def _boxes(event: Event) -> list[dict[str, Any]]:
+def boxes_of(event: Event) -> list[dict[str, Any]]:
     return [
         {"frame": moment.frame, "time": moment.time, **box._asdict()}
         for moment in event.moments

@@ -10,18 +10,26 @@ from oddcam.arrays import Pixels, Size
 from oddcam.video.picture import Picture, Scaler
 
 _TICKS = 90_000  # a second
+_INDEX_FIRST = {"movflags": "+faststart"}
+# Such a file plays while it is being written, and after a crash.
+IN_FRAGMENTS = {
+    "movflags": "empty_moov+default_base_moof",
+    "frag_duration": "500000",
+    "flush_packets": "1",
+}
 _BT601 = 6  # FFmpeg's AVCOL_SPC_SMPTE170M
 
 
 class ClipWriter:
-    def __init__(self, path: Path, size: Size, *, quality: int = 24) -> None:
+    def __init__(
+        self, path: Path, size: Size, *, quality: int = 24, layout: dict[str, str] = _INDEX_FIRST
+    ) -> None:
         """`size` must be even. `quality` is x264's CRF: lower is better."""
         self._size = size
-        self._container = av.open(
-            str(path.absolute()), "w", container_options={"movflags": "+faststart"}
-        )
+        self._container = av.open(str(path.absolute()), "w", container_options=layout)
         self._stream = self._container.add_stream(
-            "libx264", options={"crf": str(quality), "preset": "superfast", "bf": "0"}
+            "libx264",
+            options={"crf": str(quality), "preset": "superfast", "bf": "0", "rc-lookahead": "0"},
         )
         codec = self._stream.codec_context
         (codec.width, codec.height), codec.pix_fmt = size, "yuv420p"
@@ -42,8 +50,8 @@ class ClipWriter:
         self.write(self._scaler.rgb(picture, self._size), picture.time)
 
     def close(self) -> None:
-        self._container.mux(self._stream.encode())
-        self._container.close()
+        with self._container:
+            self._container.mux(self._stream.encode())
 
     def _encode(self, image: av.VideoFrame, time: float) -> None:
         frame = self._reformatter.reformat(

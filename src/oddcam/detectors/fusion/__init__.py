@@ -130,7 +130,9 @@ class Fusion(Detector[FusionSettings]):
         if seen.motion is None:
             self._judge = Judge()
             # Nothing is known of this frame's motion, so it scores as a typical frame does.
-            typical = np.minimum(self._scaled(self.learned.typical[:, None, None].astype(np.float32)), 0.9)
+            typical = np.minimum(
+                self._scaled(self.learned.typical[:, None, None].astype(np.float32)), 0.9
+            )
             heats = np.append(typical, _LOST_SCORE) if seen.lost else typical.ravel()
             return np.tile(heats[:, None, None], self._shape), lambda kind, place: seen.lost
         sight = self.learned.senses.sight(seen, seen.motion)

@@ -126,7 +126,7 @@ class Direction(Cue):
 
 def _solid(weight: Floats) -> Floats:
     """From 0 for a speck to 1 for anything the size of a walker or larger."""
-    return np.minimum(weight * 2.5, 1)
+    return np.asarray(np.minimum(weight * 2.5, 1))
 
 
 class Presence(Cue):
@@ -239,7 +239,7 @@ class Appearance(Cue):
         return _mean_and_spread(habits.of("appearance", 3), 1.5, (0.5, 0.5))
 
     def raw(self, sight: Sight, usual: Floats) -> Floats | float:
-        if sight.errors is None:
+        if sight.errors is None or sight.places is None:
             return 0.0
         mean, deviation = usual.reshape(2, -1)[:, sight.places]
         excess = np.zeros_like(sight.weight)

@@ -86,7 +86,7 @@ class Tracker:
             return motion
         cells, points, origins, fit = cells[kept], points[kept], origins[kept], fit[kept]
         past, shifts = _recall(history, origins), points - origins
-        velocity = shifts * np.float32(TICK / elapsed)
+        velocity: Vectors = shifts * np.complex64(TICK / elapsed)
         lengths = np.abs(shifts)
         is_expected = (past.trust > 0.1) & (np.abs(velocity - past.velocity) < 0.2 * lengths)
         # A false match mostly lies far away, and does not lead back to where it came from.
@@ -97,7 +97,9 @@ class Tracker:
         now = self._blend(past, trust, velocity, shifts, elapsed)
         self._history = _stored(now, cells, change.shape)
         # What was not there a frame ago may be a glitch, until the next frame bears it out.
-        present = foreground.ravel()[cells] * np.clip(past.trust * 8, 0.3 if self._steps > 1 else 1, 1)
+        present = foreground.ravel()[cells] * np.clip(
+            past.trust * 8, 0.3 if self._steps > 1 else 1, 1
+        )
         places = rows[kept] * _CELL // PLACE * motion.shape[2] + columns[kept] * _CELL // PLACE
         channels = _channels(now, trust * present, fit * present, velocity)
         for sums, values in zip(motion.reshape(CHANNELS, -1), channels, strict=True):
@@ -123,7 +125,10 @@ def _channels(tracks: _Tracks, steady: Floats, loose: Floats, velocity: Vectors)
     # Wheels glide where legs swing, and flow that jumps about is often wrong.
     evenness = 1.6 * np.exp(-_WOBBLE * tracks.wobble / (0.3 + np.abs(tracks.velocity)))
     weight = steady * tracks.trust * evenness
-    flow, travelled = weight * tracks.velocity, np.clip(2 * np.abs(tracks.travel) / _TRAVEL - 1, 0, 1)
+    flow, travelled = (
+        weight * tracks.velocity,
+        np.clip(2 * np.abs(tracks.travel) / _TRAVEL - 1, 0, 1),
+    )
     # Running limbs often fail the check, so their flow counts as loose motion, but only so far.
     limit = np.where(steady > 0, 1, np.minimum(1, _FAR / (np.abs(velocity) + 1e-6)))
     rush = loose * limit * velocity
@@ -146,7 +151,9 @@ def _recall(history: Floats | None, origins: Vectors) -> _Tracks:
         for image, values in zip(history, found.view(np.float32), strict=True):
             values[:] = cv2.remap(image, at, _NONE, cv2.INTER_LINEAR)[0]
     trust = found[0, :, 0].real + 1e-6
-    return _Tracks(trust, found[0, :, 0].imag / trust, found[0, :, 1] / trust, found[1, :, 0] / trust)
+    return _Tracks(
+        trust, found[0, :, 0].imag / trust, found[0, :, 1] / trust, found[1, :, 0] / trust
+    )
 
 
 def _flow(first: Pixels, second: Pixels, points: Vectors, levels: int) -> tuple[Vectors, Floats]:

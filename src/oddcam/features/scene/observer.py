@@ -76,7 +76,7 @@ class Observer:
         stays = self._stays = self._stays or Stays(toned)
         from_now = cv2.absdiff(toned, stays.background)
         is_relit = not 0.85 < tone.gain / self._gain < 1.18 and frame.elapsed is not None
-        is_relit |= np.count_nonzero(shrunk(from_now, 2) > 12) > _RELIT * from_now.size / 4
+        is_relit |= bool(np.count_nonzero(shrunk(from_now, 2) > 12) > _RELIT * from_now.size / 4)
         self._gain = tone.gain
         if is_due or is_relit or self._lost:
             seen = half if moved is None else toned

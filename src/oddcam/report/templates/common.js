@@ -1,17 +1,4 @@
 const byId = (id) => document.getElementById(id);
-const { sources, events } = JSON.parse(byId("data").textContent);
-
-// The recordings lie end to end on one axis, in seconds.
-let totalSeconds = 0;
-for (const source of sources) {
-  source.offset = totalSeconds;
-  source.shortName = source.name.split(/[\\/]/).filter(Boolean).pop() ?? source.name;
-  totalSeconds += source.duration;
-}
-for (const event of events) {
-  event.from = sources[event.source].offset + event.start;
-  event.to = sources[event.source].offset + event.end;
-}
 
 function clock(seconds, decimals = 0) {
   const unit = 10 ** decimals;

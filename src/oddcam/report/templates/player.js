@@ -3,12 +3,10 @@ const heatSheet = new Image();
 let playing = null;
 
 // `time` is in the source; without it the clip starts shortly before the event.
-function play(event, time = event.start - 1) {
+function play(event, details, time = event.start - 1) {
   playing = event;
   byId("reason").textContent = event.reason;
-  byId("details").textContent =
-    `Event ${event.id} · score ${event.score.toFixed(2)} · ` +
-    `${clock(event.start, 1)} to ${clock(event.end, 1)} in ${sources[event.source].name}`;
+  byId("details").textContent = details;
   video.hidden = !event.clip;
   byId("still").hidden = !!event.clip;
   for (const control of document.querySelectorAll(".playback")) control.hidden = !event.clip;
@@ -21,6 +19,39 @@ function play(event, time = event.start - 1) {
   video.currentTime = Math.max(0, time - event.clipStart);
   // Choosing another event while this one loads rejects the promise, which is no fault.
   video.play().catch(() => {});
+}
+
+function lengthOf({ start, end }) {
+  return end - start < 59.95 ? `${Math.max(0.1, end - start).toFixed(1)} s` : clock(Math.round(end - start));
+}
+
+function makeCard(event, when, where, select) {
+  const card = byId("card").content.firstElementChild.cloneNode(true);
+  const texts = { score: event.score.toFixed(2), when, why: event.reason, where };
+  for (const [name, text] of Object.entries(texts)) card.querySelector(`.${name}`).textContent = text;
+  card.dataset.id = event.id;
+  card.querySelector("img").src = event.thumbnail;
+  card.addEventListener("click", () => {
+    select(event);
+    byId("screen").scrollIntoView({ block: "nearest" });
+  });
+  return card;
+}
+
+function markPlaying() {
+  for (const card of byId("events").children) card.setAttribute("aria-current", card.dataset.id === String(playing?.id));
+}
+
+// The buttons and keys that go through the events. `keys` are a page's own further ones.
+function onReview(step, redraw, keys = {}) {
+  const actions = { j: () => step(1), k: () => step(-1), ...keys };
+  byId("next").addEventListener("click", actions.j);
+  byId("previous").addEventListener("click", actions.k);
+  addEventListener("keydown", ({ key, ctrlKey, metaKey, altKey, target }) => {
+    if (!(ctrlKey || metaKey || altKey || target.closest("select, dialog"))) actions[key]?.();
+  });
+  addEventListener("resize", redraw);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
 }
 
 // Which entry of the track is on screen, or -1 between and around the alarms.

@@ -1,5 +1,5 @@
 const AXIS_HEIGHT = 18;
-const TICK_SECONDS = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400];
+const TICK_SECONDS = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400, 259200, 604800];
 
 function colour(name) {
   const probe = byId("timeline");
@@ -8,7 +8,7 @@ function colour(name) {
 }
 
 // The highest score under each pixel, so that no peak is lost however long the footage is.
-function columnScores(width, toX) {
+function columnScores(sources, width, toX) {
   const columns = new Float32Array(width);
   for (const { times, scores, offset, duration, damage } of sources) {
     times.forEach((time, i) => {
@@ -23,10 +23,10 @@ function columnScores(width, toX) {
   return columns;
 }
 
-function drawAxis(context, [from, to], toX, width, floor) {
+function drawAxis(context, sources, [from, to], toX, width, floor, nameOf) {
   context.font = "12px system-ui, sans-serif";
   const [text, line, alarm] = [colour("muted"), colour("line"), colour("alarm")];
-  const step = TICK_SECONDS.find((seconds) => (seconds / (to - from)) * width > 80) ?? to - from;
+  const step = TICK_SECONDS.find((seconds) => (seconds / (to - from)) * width > 100) ?? to - from;
   let free = 0;
   const label = (words, x, end) => {
     const right = x + context.measureText(words).width + 10;
@@ -47,18 +47,18 @@ function drawAxis(context, [from, to], toX, width, floor) {
     }
     if (sources.length > 1) label(shortName, left, right);
     for (let time = Math.max(0, Math.ceil((from - offset) / step)) * step; time < duration && offset + time < to; time += step) {
-      label(clock(time), toX(offset + time), right);
+      label(nameOf({ offset }, time), toX(offset + time), right);
     }
   }
 }
 
 // `view` is the stretch to show, and `marked` one to shade, both as [from, to].
-function drawTimeline(view, marked) {
+function drawTimeline(sources, view, marked, nameOf = (source, time) => clock(time)) {
   const canvas = byId("timeline");
   const context = freshContext(canvas);
   const [width, floor] = [canvas.clientWidth, canvas.clientHeight - AXIS_HEIGHT];
   const toX = (seconds) => ((seconds - view[0]) / (view[1] - view[0])) * width;
-  const columns = columnScores(width, toX);
+  const columns = columnScores(sources, width, toX);
   // Above the threshold the scale is logarithmic, so that one huge score flattens nothing else.
   const squash = (score) => (score < 1 ? score : 1 + Math.log(score));
   const top = Math.max(1.3, squash(Math.max(...columns)) * 1.05);
@@ -85,13 +85,5 @@ function drawTimeline(view, marked) {
   context.moveTo(0, toY(1));
   context.lineTo(width, toY(1));
   context.stroke();
-  drawAxis(context, view, toX, width, floor);
-}
-
-function describeMoment(seconds) {
-  const source = sources.findLast(({ offset, duration }) => duration && offset <= seconds);
-  const time = seconds - source.offset;
-  const score = source.scores[source.times.findLastIndex((each) => each <= time)];
-  const isUnread = score === undefined || source.damage.some(([start, end]) => start <= time && time < end);
-  return `${source.shortName} at ${clock(time, 1)} · ${isUnread ? "not read" : `score ${score.toFixed(2)}`}`;
+  drawAxis(context, sources, view, toX, width, floor, nameOf);
 }

@@ -1,3 +1,17 @@
+const { sources, events } = JSON.parse(byId("data").textContent);
+
+// The recordings lie end to end on one axis, in seconds.
+let totalSeconds = 0;
+for (const source of sources) {
+  source.offset = totalSeconds;
+  source.shortName = source.name.split(/[\\/]/).filter(Boolean).pop() ?? source.name;
+  totalSeconds += source.duration;
+}
+for (const event of events) {
+  event.from = sources[event.source].offset + event.start;
+  event.to = sources[event.source].offset + event.end;
+}
+
 const PAGE = 60;
 const filter = { time: null, area: null };
 let listed = [];
@@ -5,7 +19,15 @@ let listed = [];
 const view = () => filter.time ?? [0, totalSeconds];
 const secondsAt = (share) => view()[0] + share * (view()[1] - view()[0]);
 const stretch = ([x1], [x2]) => [secondsAt(Math.min(x1, x2)), secondsAt(Math.max(x1, x2))];
-const redraw = () => drawTimeline(view(), playing && [playing.from, playing.to]);
+const redraw = () => drawTimeline(sources, view(), playing && [playing.from, playing.to]);
+
+function describeMoment(seconds) {
+  const source = sources.findLast(({ offset, duration }) => duration && offset <= seconds);
+  const time = seconds - source.offset;
+  const score = source.scores[source.times.findLastIndex((each) => each <= time)];
+  const isUnread = score === undefined || source.damage.some(([start, end]) => start <= time && time < end);
+  return `${source.shortName} at ${clock(time, 1)} · ${isUnread ? "not read" : `score ${score.toFixed(2)}`}`;
+}
 
 function passes(event) {
   const { time, area } = filter;
@@ -17,33 +39,21 @@ function passes(event) {
   );
 }
 
-function makeCard(event) {
-  const card = byId("card").content.firstElementChild.cloneNode(true);
-  const length = event.end - event.start;
-  const fill = (name, text) => (card.querySelector(`.${name}`).textContent = text);
-  card.dataset.id = event.id;
-  card.title = sources[event.source].name;
-  card.querySelector("img").src = event.thumbnail;
-  fill("score", event.score.toFixed(2));
-  fill("when", `${clock(event.start)} for ${length < 60 ? `${Math.max(0.1, length).toFixed(1)} s` : clock(length)}`);
-  fill("why", event.reason);
-  fill("where", sources.length > 1 ? sources[event.source].shortName : "");
-  card.addEventListener("click", () => {
-    select(event);
-    byId("screen").scrollIntoView({ block: "nearest" });
-  });
-  return card;
+function cardOf(event) {
+  const when = `${event.when ?? clock(event.start)} for ${lengthOf(event)}`;
+  return makeCard(event, when, sources.length > 1 ? sources[event.source].shortName : "", select);
 }
 
 function showCards(count) {
   const cards = byId("events");
-  cards.append(...listed.slice(cards.children.length, count).map(makeCard));
-  for (const card of cards.children) card.setAttribute("aria-current", card.dataset.id == playing?.id);
+  cards.append(...listed.slice(cards.children.length, count).map(cardOf));
+  markPlaying();
   byId("more").hidden = cards.children.length >= listed.length;
 }
 
 function select(event, time) {
-  play(event, time);
+  const span = `${clock(event.start, 1)} to ${clock(event.end, 1)} in ${sources[event.source].name}`;
+  play(event, `Event ${event.id} · score ${event.score.toFixed(2)} · ${span}`, time);
   showCards(0);
   redraw();
 }
@@ -64,14 +74,14 @@ function applyFilters() {
   byId("clear").disabled = !(filter.time || filter.area || byId("kind").value);
   byId("area").hidden = !filter.area;
   byId("events").replaceChildren();
-  if (listed.length && !listed.includes(playing)) play(listed[0]);
+  if (listed.length && !listed.includes(playing)) select(listed[0]);
   showCards(PAGE);
   redraw();
 }
 
 onGesture(byId("timeline"), {
   move: ([x]) => (byId("pointed").textContent = describeMoment(secondsAt(x))),
-  drag: (from, to) => drawTimeline(view(), stretch(from, to)),
+  drag: (from, to) => drawTimeline(sources, view(), stretch(from, to)),
   drop(from, to) {
     const [start, end] = stretch(from, to);
     filter.time = [start, Math.max(end, start + 1)];
@@ -116,11 +126,5 @@ byId("clear").addEventListener("click", () => {
 });
 for (const id of ["kind", "order"]) byId(id).addEventListener("change", applyFilters);
 byId("more").addEventListener("click", () => showCards(byId("events").children.length + PAGE));
-byId("next").addEventListener("click", () => step(1));
-byId("previous").addEventListener("click", () => step(-1));
-addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
-  if (!ctrlKey && !metaKey && (key === "j" || key === "k")) step(key === "j" ? 1 : -1);
-});
-addEventListener("resize", redraw);
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
+onReview(step, redraw);
 applyFilters();

@@ -1,0 +1,1 @@
+"""Live cameras: a process for each, an event store, and notifications."""

@@ -1,0 +1,125 @@
+"""Reading a config, with errors that name the key and never repeat a secret."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import yaml
+from pydantic import ValidationError
+
+from oddcam.errors import UsageError
+from oddcam.live.config import Config
+from oddcam.video.address import Address
+
+_MOST_BYTES = 2**20
+_MOST_VALUES = 200_000  # a few nested aliases can stand for billions
+_NOTHING = {"", "~", "null", "Null", "NULL"}
+
+
+def load_config(target: str, model: str | None = None, **overrides: object) -> Config:
+    """`target` is a YAML file or one camera's address. `overrides` come from the command line."""
+    if Path(target).suffix.lower() in {".yaml", ".yml"} and "://" not in target:
+        if model:
+            raise UsageError("--model is for a single camera; in a config, give each its model")
+        origin, folder, values = f"{target}: ", Path(target).parent, _read(Path(target))
+    else:
+        try:
+            address = Address.parse(target)
+        except ValueError as error:
+            raise UsageError(str(error)) from None
+        name = f"{address.label} {address.tag}".strip()[:100]
+        origin, folder, values = "", Path(), {"cameras": {name: {"url": address, "model": model}}}
+    given = {name: value for name, value in overrides.items() if value is not None}
+    if "data" in given:
+        given["data"] = Path(str(given["data"])).expanduser().absolute()
+    if token := os.environ.get("ODDCAM_TOKEN"):
+        values.setdefault("token", token)
+    try:
+        return Config.model_validate(values | given, context={"folder": folder})
+    except ValidationError as error:
+        # A misspelt key is the cause of the missing one.
+        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        key = ".".join(str(part) for part in first["loc"])
+        causes = {"extra_forbidden": "unknown key", "model_type": "needs keys under it"}
+        cause = causes.get(first["type"], first["msg"].removeprefix("Value error, "))
+        raise UsageError(f"{origin}{_shown(key)}{': ' * bool(key)}{cause}") from None
+
+
+def _shown(key: str) -> str:
+    """A URL with a slip in it can end up as a key."""
+    return re.sub(r"[^.]*(://|@).*", "…", key)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise UsageError(f"{path}: no such file")
+    if path.stat().st_size > _MOST_BYTES:
+        raise UsageError(f"{path}: is over the limit of 1 MB for a config")
+    try:
+        root = yaml.compose(path.read_bytes(), yaml.SafeLoader)
+        values = _Values().of(root, ()) if root else None
+    except yaml.MarkedYAMLError as error:  # whose own text quotes the line, with any password in it
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        hint = (
+            "indent with spaces, not tabs"
+            if "\\t" in str(error.problem)
+            else "check its indentation and quotes"
+        )
+        raise UsageError(f"{path}, line {line}: is not valid YAML; {hint}") from None
+    except yaml.YAMLError:
+        raise UsageError(f"{path}: is not UTF-8 text; save it as UTF-8") from None
+    except RecursionError:
+        raise UsageError(f"{path}: is nested too deeply") from None
+    except ValueError as error:
+        raise UsageError(f"{path}: {error}") from None
+    if not isinstance(values, dict):
+        raise UsageError(f"{path}: cameras: Field required")
+    return values
+
+
+class _Values:
+    """Every scalar stays text, so that `no`, `0123` and `22:30` mean what their key needs."""
+
+    def __init__(self) -> None:
+        self._count = 0
+
+    def of(self, node: yaml.Node, keys: tuple[str, ...]) -> Any:
+        self._count += 1
+        if self._count > _MOST_VALUES:
+            raise ValueError(f"holds over the limit of {_MOST_VALUES:,} values")
+        if isinstance(node, yaml.SequenceNode):
+            return [self.of(each, keys) for each in node.value]
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, keys)
+        if not isinstance(node, yaml.ScalarNode) or (node.value in _NOTHING and not node.style):
+            return None
+        return _from_environment(node.value, keys, os.environ)
+
+    def _mapping(self, node: yaml.MappingNode, keys: tuple[str, ...]) -> dict[str, Any]:
+        shared: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for key_node, value_node in node.value:
+            key = str(key_node.value)
+            if key in own:
+                raise ValueError(f"{_shown('.'.join((*keys, key)))}: is given twice")
+            value = self.of(value_node, (*keys, key))
+            if key == "<<" and isinstance(value, dict):
+                shared |= value
+            elif keys or not key.startswith("x-"):  # a place for anchors
+                own[key] = value
+        is_camera_list = keys == ("cameras",)
+        return shared | {k: v for k, v in own.items() if v is not None or is_camera_list}
+
+
+def _from_environment(text: str, keys: tuple[str, ...], environment: Mapping[str, str]) -> str:
+    def value_of(match: re.Match[str]) -> str:
+        if match[1] not in environment:
+            raise ValueError(f"{_shown('.'.join(keys))}: the environment has no {match[1]}")
+        before, after = text[: match.start()], text[match.end() :]
+        is_secret_in_url = "://" in before and ("@" in after or "?" in before)
+        return quote(environment[match[1]], safe="") if is_secret_in_url else environment[match[1]]
+
+    return re.sub(r"\$\{(\w+)\}", value_of, text)

@@ -1,0 +1,56 @@
+"""What passes between a camera's process and the hub."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from oddcam.detectors.detection import Kind, Layers
+from oddcam.events.event import PackedHeat
+from oddcam.features.areas import Area
+
+State = Literal["connecting", "learning", "watching", "offline"]
+
+
+@dataclass(slots=True)
+class Status:
+    state: State = "connecting"
+    problem: str | None = None
+    learned: float = 0.0  # the share of the learning time that has passed
+    score: float | None = None
+    analysed: int = 0
+    dropped: int = 0
+    picture: bytes | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """An event as it stands so far."""
+
+    id: str
+    started_at: datetime
+    seconds: float
+    is_ongoing: bool
+    score: float
+    kind: Kind
+    reason: str
+    has_clip: bool
+    thumbnail: bytes
+    heat_sheet: bytes
+    details: dict[str, Any]  # boxes, and what a page draws over the clip
+    footprint: dict[Kind, PackedHeat]
+
+
+class HasLearned:
+    """The camera has a new model of its own."""
+
+
+@dataclass(frozen=True, slots=True)
+class Guidance:
+    """What the user has said on the page."""
+
+    watch: Area = ()
+    ignore: Area = ()
+    lessons: dict[str, Layers] = field(default_factory=dict)
+
+
+Command = Guidance | Literal["learn again", "preview", "stop"]

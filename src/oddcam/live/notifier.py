@@ -1,0 +1,71 @@
+"""Which events are worth a notification, and what it says."""
+
+import base64
+import math
+import secrets
+import time
+from datetime import UTC, datetime
+
+from oddcam.live.config import Camera, Config
+from oddcam.live.messages import Sighting
+from oddcam.live.mqtt import Broker
+from oddcam.live.outbox import Channel, Message, Outbox
+from oddcam.live.store import Store
+from oddcam.live.webhook import Webhook
+from oddcam.video.wall_clock import in_zone, parse_zone
+
+
+class Notifier:
+    def __init__(self, config: Config, store: Store, page: str) -> None:
+        self._config = config
+        self._page = page
+        self._last_sent: dict[tuple[str, str], float] = {}
+        notify = config.notify
+        self._broker = Broker(notify.mqtt, list(config.cameras.values())) if notify.mqtt else None
+        channels: list[Channel | None] = [
+            self._broker,
+            Webhook(notify.webhook) if notify.webhook else None,
+        ]
+        keep_for = config.retention.days * 86_400
+        self.outboxes = [Outbox(channel, store, keep_for) for channel in channels if channel]
+
+    def event_began(self, camera: Camera, seen: Sighting, *, is_provisional: bool) -> None:
+        """The cooldown is for each kind, so that a runner does not silence a covered lens."""
+        key, now = (camera.id, seen.kind), time.monotonic()
+        is_cooling = now - self._last_sent.get(key, -math.inf) < self._config.notify.cooldown
+        if is_cooling or not self._config.notifies_at(camera, seen.started_at):
+            return
+        self._last_sent[key] = now
+        details = {"kind": seen.kind, "score": seen.score, "provisional": is_provisional}
+        message = {"type": "event", "id": seen.id, "link": f"{self._page}/#{seen.id}", **details}
+        self._post(message, camera, seen.reason, seen.started_at, seen.thumbnail)
+
+    def connection_changed(
+        self, camera: Camera, problem: str | None, picture: bytes | None
+    ) -> None:
+        kind = "offline" if problem else "online"
+        reason = f"the camera is offline: {problem}" if problem else "the camera is back"
+        now = in_zone(datetime.now(UTC), parse_zone(self._config.timezone))
+        message = {"type": kind, "id": secrets.token_hex(9), "link": f"{self._page}/"}
+        self._post(message, camera, reason, now, picture)
+
+    def show(self, camera: Camera, state: str, *, is_alarmed: bool) -> None:
+        if self._broker:
+            self._broker.show(camera.id, state, is_alarmed=is_alarmed)
+
+    def close(self) -> None:
+        for outbox in self.outboxes:
+            outbox.close()
+
+    def _post(
+        self, message: Message, camera: Camera, reason: str, moment: datetime, picture: bytes | None
+    ) -> None:
+        message |= {
+            "camera": camera.id,
+            "camera_name": camera.name,
+            "reason": reason,
+            "started_at": moment.isoformat(timespec="milliseconds"),
+            "picture": base64.b64encode(picture).decode() if picture else None,
+        }
+        for outbox in self.outboxes:
+            outbox.post(message)

@@ -1,0 +1,98 @@
+"""Delivery at least once: a message stays in the store until its receiver has taken it."""
+
+import json
+import logging
+import threading
+import time
+from collections import deque
+from typing import Any, Protocol
+
+from oddcam.live.store import Store
+
+Message = dict[str, Any]
+
+_MOST_HELD = 100
+_LONGEST_WAIT = 10.0  # seconds between tries
+
+log = logging.getLogger(__name__)
+
+
+class UndeliveredError(Exception):
+    def __init__(self, cause: str, *, is_refusal: bool = False) -> None:
+        """A refusal is of this one message, and need not hold the others up."""
+        super().__init__(cause)
+        self.is_refusal = is_refusal
+
+
+class Channel(Protocol):
+    name: str
+
+    def deliver(self, message: Message) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Outbox:
+    def __init__(self, channel: Channel, store: Store, keep_for: float) -> None:
+        self.channel = channel
+        self.delivered = 0
+        self._store = store
+        self._keep_for = keep_for
+        rows = store.read(
+            "SELECT id, created FROM outbox WHERE channel = ? ORDER BY created", channel.name
+        )
+        self._waiting: deque[tuple[str, float, str | None]] = deque((n, t, None) for n, t in rows)
+        self._wake, self._stop = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def __len__(self) -> int:
+        return len(self._waiting)
+
+    def post(self, message: Message) -> None:
+        key, now, text = (self.channel.name, message["id"]), time.time(), json.dumps(message)
+        self._store.write_surely(
+            key, ("REPLACE INTO outbox VALUES (?, ?, ?, ?)", (*key, now, text))
+        )
+        # In a long outage the texts would fill memory, so they are read back from the store.
+        is_held = len(self._waiting) < _MOST_HELD or self._store.problem
+        self._waiting.append((message["id"], now, text if is_held else None))
+        self._wake.set()
+
+    def close(self) -> None:
+        self._stop.set()
+        self._wake.set()
+        self._thread.join(2)
+        self.channel.close()
+
+    def _run(self) -> None:
+        wait, problem = 0.25, None
+        while not self._stop.is_set():
+            self._wake.clear()
+            if not self._waiting:
+                self._wake.wait()
+                continue
+            try:
+                self._deliver(*self._waiting[0])
+            except UndeliveredError as error:
+                if problem != (problem := str(error)):
+                    log.warning("%s: %s; it will be tried again", self.channel.name, problem)
+                self._waiting.rotate(-error.is_refusal)
+                wait = min(2 * wait, _LONGEST_WAIT)
+                self._wake.wait(wait)
+            else:
+                self._waiting.popleft()
+                wait, problem = 0.25, None
+
+    def _deliver(self, name: str, created: float, text: str | None) -> None:
+        key, which = (self.channel.name, name), "FROM outbox WHERE channel = ? AND id = ?"
+        texts = (
+            [text]
+            if text
+            else [row[0] for row in self._store.read(f"SELECT message {which}", *key)]
+        )
+        if texts and time.time() - created < self._keep_for:
+            self.channel.deliver(json.loads(texts[0]))
+            self.delivered += 1
+        if not self._stop.is_set():
+            self._store.write_surely(key, (f"DELETE {which}", key))

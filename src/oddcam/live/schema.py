@@ -1,0 +1,67 @@
+"""The event store's tables. A released step is never changed: add another."""
+
+import sqlite3
+from pathlib import Path
+
+from oddcam.errors import InputError
+
+_STEPS = (
+    """
+    CREATE TABLE events (
+        id TEXT PRIMARY KEY,  -- sorts by the time of its start
+        camera TEXT NOT NULL,
+        started_at TEXT NOT NULL,
+        start REAL NOT NULL,  -- seconds since 1970
+        end REAL NOT NULL,
+        ongoing INTEGER NOT NULL,
+        score REAL NOT NULL,
+        kind TEXT NOT NULL,
+        reason TEXT NOT NULL,
+        provisional INTEGER NOT NULL,
+        has_clip INTEGER NOT NULL,
+        starred INTEGER NOT NULL DEFAULT 0,
+        normal INTEGER NOT NULL DEFAULT 0,
+        bytes INTEGER  -- on disk, once it has ended and been measured
+    ) WITHOUT ROWID;
+    CREATE INDEX events_of_camera ON events (camera, id);
+    CREATE INDEX events_of_kind ON events (kind, id);
+    CREATE INDEX events_in_time ON events (start, camera, kind, starred, score);
+    CREATE TABLE media (
+        event TEXT PRIMARY KEY REFERENCES events ON DELETE CASCADE,
+        thumbnail BLOB NOT NULL,
+        heat BLOB NOT NULL,
+        details TEXT NOT NULL,
+        footprint TEXT NOT NULL
+    );
+    CREATE TABLE cameras (
+        id TEXT PRIMARY KEY,
+        areas TEXT NOT NULL DEFAULT '{}',
+        provisional_until REAL NOT NULL DEFAULT 0
+    );
+    CREATE TABLE outbox (
+        channel TEXT NOT NULL,
+        id TEXT NOT NULL,
+        created REAL NOT NULL,
+        message TEXT NOT NULL,
+        PRIMARY KEY (channel, id)
+    );
+    """,
+)
+
+
+def open_database(path: Path) -> sqlite3.Connection:
+    database = sqlite3.connect(path, check_same_thread=False, timeout=2)
+    try:
+        (version,) = database.execute("PRAGMA user_version").fetchone()
+        if version > len(_STEPS):
+            raise InputError(f"{path}: is from a newer oddcam (schema {version}): upgrade oddcam")
+        database.executescript(
+            "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; "
+            "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON"
+        )
+        for number, step in enumerate(_STEPS[version:], version + 1):
+            database.executescript(f"BEGIN; {step}; PRAGMA user_version = {number}; COMMIT")
+    except sqlite3.Error as error:
+        raise InputError(f"{path}: cannot be opened as an event store ({error})") from None
+    database.row_factory = sqlite3.Row
+    return database

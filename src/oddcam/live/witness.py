@@ -1,0 +1,81 @@
+"""Telling the hub of events as they begin, go on and end."""
+
+import secrets
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from oddcam.events.event import Event, Moment
+from oddcam.live.messages import Sighting
+from oddcam.live.recorder import Recorder
+from oddcam.report.pictures import heat_sheet, overlay, thumbnail
+from oddcam.report.tables import boxes_of
+from oddcam.video.picture import Picture
+
+
+@dataclass(slots=True)
+class _Open:
+    id: str
+    started_at: datetime
+    clip_start: float | None  # on the event's own clock
+    peak: tuple[Picture, Moment]
+    told_at: float = -1e9
+
+
+def clip_path(folder: Path, event_id: str) -> Path:
+    return folder / "clips" / f"{event_id}.mp4"
+
+
+class Witness:
+    def __init__(self, folder: Path, recorder: Recorder, send: Callable[[Sighting], None]) -> None:
+        self._folder = folder
+        self._recorder = recorder
+        self._send = send
+        self._open: dict[int, _Open] = {}
+
+    def follow(self, events: Iterable[Event], picture: Picture) -> None:
+        """`picture` is that of the latest detection."""
+        for event in events:
+            if id(event) not in self._open:
+                self._open[id(event)] = self._begin(event, picture)
+            known = self._open[id(event)]
+            if event.peak.frame == picture.index:
+                known.peak = picture, event.peak
+            # The longer it has gone on, the less there is to add.
+            if event.end - known.told_at >= min(max(1, (event.end - event.start) / 5), 60):
+                self._tell(event, known, is_ongoing=True)
+
+    def end(self, event: Event) -> None:
+        known = self._open.pop(id(event))
+        ended = known.started_at.timestamp() + event.end - event.start
+        self._recorder.stop(clip_path(self._folder, known.id), ended)
+        self._tell(event, known, is_ongoing=False)
+
+    def _begin(self, event: Event, picture: Picture) -> _Open:
+        started_at = event.started_at or datetime.now(UTC)
+        wall = started_at.timestamp()
+        name = f"{round(wall * 1000):012x}{secrets.token_hex(3)}"  # sorts by time
+        clip_wall = self._recorder.start(clip_path(self._folder, name), wall)
+        clip_start = None if clip_wall is None else event.start + clip_wall - wall
+        return _Open(name, started_at, clip_start, (picture, event.peak))
+
+    def _tell(self, event: Event, known: _Open, *, is_ongoing: bool) -> None:
+        known.told_at = event.end
+        times = {"start": event.start, "end": event.end, "clipStart": known.clip_start}
+        self._send(
+            Sighting(
+                known.id,
+                known.started_at,
+                event.end - event.start,
+                is_ongoing,
+                event.score,
+                event.kind,
+                event.reason,
+                known.clip_start is not None,
+                thumbnail(*known.peak),
+                heat_sheet([moment.heat.unpacked() for moment in event.moments]),
+                {"boxes": boxes_of(event), "overlay": overlay(event) | times},
+                {kind: cause.footprint for kind, cause in event.causes.items()},
+            )
+        )

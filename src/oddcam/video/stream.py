@@ -1,0 +1,148 @@
+"""One connection to a live camera, or to a file that is replayed as one."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import av
+from av.container import InputContainer
+
+from oddcam.errors import InputError
+from oddcam.video.address import Address
+from oddcam.video.container import OPEN_ARGUMENTS, has_timestamps, open_file, video_stream
+
+TIMEOUT = 8.0  # seconds without data
+_MUTE = f"sent nothing for {TIMEOUT:.0f} s"
+_JUMP = 3.0  # seconds by which a camera's clock may stray from the time of arrival
+_DRIFT = 1e-3  # of a camera's clock against ours
+_NETWORK = {
+    "protocol_whitelist": "tcp,tls,rtp,udp,http,https",
+    "format_whitelist": "rtsp,mpjpeg,mjpeg,mpegts,flv,matroska,mov,h264,hevc",
+    "rtsp_transport": "tcp",  # over UDP, a busy network spoils frames
+    "allowed_media_types": "video",
+    "analyzeduration": "500000",
+    "fpsprobesize": "0",
+}
+
+
+class Arrival(NamedTuple):
+    packet: Any  # with timestamps that never jump
+    wall: float  # when its frame was taken, as near as can be told; seconds since 1970
+    received: float  # by `time.monotonic`
+
+
+class Connection:
+    def __init__(self, container: InputContainer, address: Address) -> None:
+        self._container = container
+        self._address = address
+        self.stream = video_stream(container)
+        self.tick = float(self.stream.time_base or 1e-6)
+
+    def arrivals(self, stop: threading.Event) -> Iterator[Arrival]:
+        """Until `stop` is set or the stream ends. FFmpeg's errors come as `InputError`."""
+        is_timed = has_timestamps(self._container) or self._address.scheme == "file"
+        gap = 1 / float(self.stream.guessed_rate or 25)
+        shift, last, anchor, before = 0.0, None, math.inf, time.monotonic()
+        with _plain_errors():
+            for packet in self._packets():
+                now = time.monotonic()
+                stored = packet.pts if packet.dts is None else packet.dts
+                is_stamped = stored is not None and is_timed
+                if last is None and not packet.is_keyframe:
+                    continue
+                stamp = stored * self.tick + shift if is_stamped else math.nan
+                if (
+                    last is None
+                    or not -_JUMP < stamp - last < now - before + _JUMP
+                    or (stamp <= last and self._address.scheme == "file")
+                ):
+                    step = gap if is_timed else max(now - before, 1e-3)
+                    wanted = 1.0 if last is None else last + step
+                    shift, stamp = shift + (wanted - stamp if is_stamped else 0), wanted
+                late = (packet.pts - stored) if is_stamped and packet.pts is not None else 0
+                packet.dts = round(stamp / self.tick)
+                packet.pts, last = packet.dts + late, stamp
+                if self._address.scheme == "file" and anchor < math.inf:
+                    stop.wait(anchor + stamp - now)
+                    now = time.monotonic()
+                elif now - stamp - anchor > _JUMP:
+                    anchor = math.inf
+                else:
+                    anchor += _DRIFT * (now - before)
+                # The packet that came soonest says best what the camera's clock means.
+                anchor, before = min(anchor, now - stamp), now
+                if stop.is_set():
+                    return
+                wall = time.time() - now + anchor + stamp + late * self.tick
+                yield Arrival(packet, wall, now)
+
+    def _packets(self) -> Iterator[Any]:
+        while True:
+            packets = 0
+            for packet in self._container.demux(self.stream):
+                if packet.size:
+                    packets += 1
+                    yield packet
+            if self._address.scheme != "file" or not packets:
+                return
+            self._container.seek(0)
+
+
+@contextmanager
+def connect(address: Address) -> Iterator[Connection]:
+    with _plain_errors():
+        if address.scheme == "file":
+            container = open_file(Path(address.secret))
+        else:
+            container = av.open(
+                address.secret,
+                "r",
+                format=address.scheme if address.is_device else None,
+                container_options={} if address.is_device else _NETWORK,
+                timeout=(TIMEOUT, TIMEOUT),
+                **OPEN_ARGUMENTS,
+            )
+    with container:
+        yield Connection(container, address)
+
+
+def keep_connecting(
+    address: Address,
+    stop: threading.Event,
+    on_connection: Callable[[Connection], Iterator[Any]],
+    on_failure: Callable[[str], None],
+) -> Generator[Any, None, None]:
+    """What `on_connection` yields, for one connection after another, with None between them."""
+    wait = 0.5
+    while not stop.is_set():
+        began, connection = time.monotonic(), None
+        try:
+            with connect(address) as connection:
+                yield from on_connection(connection)
+            cause = "the stream ended"
+        except InputError as error:
+            # RTSP reports a time-out in its handshake as bad data.
+            is_mute = connection is None and time.monotonic() - began >= TIMEOUT
+            cause = _MUTE if is_mute else str(error)
+        wait = 0.5 if time.monotonic() - began > 30 else min(2 * wait, 10)
+        if not stop.is_set():
+            on_failure(cause)
+            yield None
+            stop.wait(wait)
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """PyAV's own messages hold the whole URL, password and all."""
+    try:
+        yield
+    except av.error.ExitError:
+        raise InputError(_MUTE) from None
+    except (av.FFmpegError, OSError) as error:
+        raise InputError(error.strerror or "cannot be read") from None
+    except (ValueError, IndexError):
+        raise InputError("cannot be opened: this kind of source is not supported here") from None

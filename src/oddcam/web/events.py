@@ -1,0 +1,107 @@
+"""The API for stored events and their media."""
+
+import json
+import sqlite3
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Response
+from fastapi.responses import FileResponse
+from pydantic import BaseModel
+
+from oddcam.live.hub import Hub
+from oddcam.live.store import Filter
+from oddcam.live.witness import clip_path
+
+_TIMELINE_STEPS = 720
+
+
+class Marks(BaseModel, extra="forbid"):
+    starred: bool | None = None
+    normal: bool | None = None
+
+
+def _filter(
+    camera: str | None = None,
+    kind: str | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+    starred: bool | None = None,
+    before: str | None = None,
+) -> Filter:
+    first, last = (moment.timestamp() if moment else None for moment in (since, until))
+    return Filter(camera, kind, first, last, starred, before)
+
+
+Wanted = Annotated[Filter, Depends(_filter)]
+
+
+def routes(hub: Hub) -> APIRouter:
+    router, store = APIRouter(prefix="/api"), hub.store
+
+    def stored(event: str) -> sqlite3.Row:
+        if (row := store.event(event)) is None:
+            raise HTTPException(404, "no such event")
+        return row
+
+    @router.get("/events")
+    def events(wanted: Wanted, limit: Annotated[int, Query(ge=1, le=500)] = 50) -> dict[str, Any]:
+        rows = store.events(wanted, limit + 1)
+        following = rows[limit - 1]["id"] if len(rows) > limit else None
+        return {"events": [_described(row) for row in rows[:limit]], "next": following}
+
+    @router.get("/timeline")
+    def timeline(wanted: Wanted) -> dict[str, Any]:
+        if wanted.since is None or wanted.until is None or wanted.until <= wanted.since:
+            raise HTTPException(422, "give since, and a later until")
+        step = (wanted.until - wanted.since) / _TIMELINE_STEPS
+        highest = store.highest(wanted, step)
+        return {"step": step, "scores": [highest.get(n, 0) for n in range(_TIMELINE_STEPS)]}
+
+    @router.get("/events/{event}")
+    def in_full(event: str) -> Response:
+        row = stored(event)
+        described = _described(row) | json.loads(row["details"])
+        return Response(json.dumps(described), media_type="application/json")
+
+    @router.patch("/events/{event}")
+    def mark(event: str, marks: Marks) -> dict[str, Any]:
+        row = stored(event)
+        if marks.normal and row["kind"] == "view-changed":
+            raise HTTPException(409, "a changed view cannot be normal: let the camera learn again")
+        if marks.starred is not None:
+            store.mark(event, "starred", marks.starred)
+        if marks.normal is not None:
+            store.mark(event, "normal", marks.normal)
+            if minder := hub.cameras.get(row["camera"]):
+                minder.pass_on_guidance()
+        return _described(stored(event))
+
+    @router.get("/events/{event}/thumbnail.jpg")
+    def thumbnail(event: str) -> Response:
+        return Response(stored(event)["thumbnail"], media_type="image/jpeg")
+
+    @router.get("/events/{event}/heat.png")
+    def heat(event: str) -> Response:
+        return Response(stored(event)["heat"], media_type="image/png")
+
+    @router.get("/events/{event}/clip.mp4")
+    def clip(event: str) -> Response:
+        path = clip_path(store.folder, stored(event)["id"])
+        if not path.is_file():
+            raise HTTPException(404, "it has no clip")
+        return FileResponse(path, media_type="video/mp4", stat_result=path.stat())
+
+    return router
+
+
+def _described(row: sqlite3.Row) -> dict[str, Any]:
+    media = f"/api/events/{row['id']}"
+    return {
+        **{name: row[name] for name in ("id", "camera", "started_at", "start", "end")},
+        **{name: row[name] for name in ("score", "kind", "reason")},
+        **{name: bool(row[name]) for name in ("ongoing", "provisional", "starred", "normal")},
+        "thumbnail": f"{media}/thumbnail.jpg",
+        "heat": f"{media}/heat.png",
+        "clip": f"{media}/clip.mp4" if row["has_clip"] else None,
+    }

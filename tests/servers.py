@@ -1,0 +1,198 @@
+"""Real servers on loopback, and oddcam itself, for the tests of `watch`."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import av
+import httpx
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+
+PASSWORD = "p#ss@w(rd"
+LOGIN = "viewer:p%23ss%40w%28rd"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def until(condition, seconds=60):
+    """The first true value of `condition`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+    return value
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Server:
+    """Can be killed, and started again on the same port."""
+
+    def __init__(self, command, port, log):
+        self.command, self.port, self.log = command, port, log
+        self.start()
+
+    def start(self):
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                self.command, stdout=log, stderr=log, cwd=self.log.parent
+            )
+        until(lambda: is_listening(self.port) or self.process.poll() is not None)
+        assert self.process.poll() is None, self.log.read_text()
+
+    def close(self, how=signal.SIGKILL):
+        self.process.send_signal(how)
+        return self.process.wait(20)
+
+
+def mediamtx(program, folder):
+    port = free_port()
+    off = dict.fromkeys(("rtmp", "hls", "webrtc", "srt", "api", "metrics", "playback"), False)
+    users = [
+        {"user": "any", "permissions": [{"action": "publish"}]},
+        {"user": "viewer", "pass": PASSWORD, "permissions": [{"action": "read"}]},
+    ]
+    settings = {"rtspAddress": f"127.0.0.1:{port}", "rtspTransports": ["tcp"], **off}
+    settings |= {"authInternalUsers": users, "paths": {"all_others": None}}
+    (path := folder / "mediamtx.yml").write_text(json.dumps(settings))
+    return Server([program, path], port, folder / "mediamtx.log")
+
+
+def mosquitto(program, folder):
+    port = free_port()
+    (path := folder / "mosquitto.conf").write_text(
+        f"listener {port} 127.0.0.1\nallow_anonymous true\n"
+    )
+    return Server([program, "-c", path], port, folder / "mosquitto.log")
+
+
+class Publisher(threading.Thread):
+    """Streams a video round and round at its own pace, as a camera would."""
+
+    def __init__(self, video, port, path="cam"):
+        super().__init__(daemon=True)
+        self.video, self.url = video, f"rtsp://127.0.0.1:{port}/{path}"
+        self.rounds = []  # when each began
+        self._stopping = threading.Event()
+        self.start()
+
+    def run(self):
+        while not self._stopping.wait(0.2):
+            try:
+                self._publish()
+            except (av.FFmpegError, OSError):
+                continue
+
+    def _publish(self):
+        with av.open(self.url, "w", "rtsp", container_options={"rtsp_transport": "tcp"}) as output:
+            stream, began, offset = None, time.time(), 0
+            while True:
+                with av.open(self.video) as source:
+                    video = source.streams.video[0]
+                    stream = stream or output.add_stream_from_template(video)
+                    self.rounds.append(began + offset * video.time_base)
+                    for packet in source.demux(video):
+                        if packet.size:
+                            packet.pts, packet.dts = packet.pts + offset, packet.dts + offset
+                            if self._stopping.wait(
+                                began + packet.dts * video.time_base - time.time()
+                            ):
+                                return
+                            packet.stream = stream
+                            output.mux(packet)
+                    offset += video.duration
+
+    def close(self):
+        self._stopping.set()
+        self.join(10)
+
+
+class WebServer(ThreadingHTTPServer):
+    """Takes webhooks, and serves `pages`: functions that are given the request."""
+
+    def __init__(self, **pages):
+        self.posts, self.status, server = [], 200, self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                message = json.loads(self.rfile.read(int(self.headers["content-length"])))
+                if (status := server.status) == 200:
+                    server.posts.append(message | {"received": time.time()})
+                self.send_response(status)
+                self.end_headers()
+
+            def do_GET(self):
+                self.send_response(200)
+                pages.get(self.path[1:], lambda request: request.end_headers())(self)
+
+            def log_message(self, *_):
+                pass
+
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def handle_error(self, *_):
+        """Clients hang up."""
+
+    def close(self):
+        self.shutdown()
+        self.server_close()
+
+
+class Subscriber:
+    def __init__(self, port):
+        self.messages = []
+        self.client = client = Client(CallbackAPIVersion.VERSION2)
+        client.on_connect = lambda *_: client.subscribe("#", 1)
+        client.on_message = lambda _, __, message: self.messages.append(message)
+        client.reconnect_delay_set(0.05, 0.05)
+        client.connect_async("127.0.0.1", port)
+        client.loop_start()
+
+    def on(self, topic):
+        return [message.payload for message in self.messages if message.topic == topic]
+
+    def close(self):
+        self.client.disconnect()
+        self.client.loop_stop()
+
+
+class Watch(Server):
+    """`oddcam watch`, with a config or else with the given arguments."""
+
+    def __init__(self, folder, *arguments, data=None, **config):
+        port, self.data = free_port(), data or folder / "data"
+        if config:
+            (folder / "site.yaml").write_text(json.dumps(config, default=os.fspath))
+        arguments = arguments or ["site.yaml"]
+        options = "--port", str(port), "--data", self.data
+        self.url = f"http://127.0.0.1:{port}"
+        self.http = httpx.Client(base_url=self.url, timeout=30, trust_env=False)
+        command = [sys.executable, "-m", "oddcam", "watch", *arguments, *options]
+        super().__init__(command, port, folder / "oddcam.log")
+
+    def events(self, **wanted):
+        return self.http.get("/api/events", params=wanted).json()["events"]
+
+    def ended(self, after=0, **wanted):
+        return [e for e in self.events(**wanted) if not e["ongoing"] and e["start"] > after]
+
+    def cameras(self):
+        return {camera["id"]: camera for camera in self.http.get("/api/cameras").json()["cameras"]}
+
+    def states(self):
+        return [camera["state"] for camera in self.cameras().values()]

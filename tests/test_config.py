@@ -1,0 +1,122 @@
+import re
+from contextlib import closing
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+from servers import WebServer, until
+
+from oddcam import UsageError
+from oddcam.live.config_file import load_config
+from oddcam.live.messages import Sighting
+from oddcam.live.notifier import Notifier
+from oddcam.live.store import Store
+from oddcam.video.address import Address
+
+DOOR = "cameras:\n  door:\n    url: rtsp://me:s3cret@cam.example/live\n"
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, encoding="utf-8"):
+        (tmp_path / "site.yaml").write_bytes(text.encode(encoding))
+        return load_config(str(tmp_path / "site.yaml"))
+
+    return load
+
+
+def test_defaults_are_safe(load, tmp_path):
+    config = load(DOOR)
+    assert (config.listen, config.is_private, config.data) == (
+        "127.0.0.1",
+        True,
+        tmp_path / "oddcam-data",
+    )
+    assert "s3cret" not in repr(config)
+    assert not load(f"listen: 0.0.0.0\n{DOOR}").is_private
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_config_as_editors_save_it(load, encoding):
+    assert load(f"---\n# Tür\n{DOOR}notify:\n".replace("\n", "\r\n"), encoding) == load(DOOR)
+
+
+def test_values_mean_what_their_keys_need(load):
+    config = load(
+        "x-night: &night {notify_hours: 22:30-6}\n"
+        "cameras:\n- {name: no, url: 'rtsp://a/1', <<: *night}\n- {name: 010, url: 'rtsp://a/2'}\n"
+        "notify: {cooldown: 2min, mqtt: {host: b, username: me, password: 0123}}"
+    )
+    assert (list(config.cameras), config.notify.cooldown) == (["no", "010"], 120)
+    assert config.notify.mqtt.password.get_secret_value() == "0123"
+    hours = [datetime(2027, 1, 2, hour, tzinfo=UTC) for hour in (3, 6, 22, 23)]
+    assert [config.notifies_at(config.cameras["no"], each) for each in hours] == [1, 0, 0, 1]
+
+
+def test_the_documented_config_is_valid(load, monkeypatch):
+    [text] = re.findall(r"```yaml\n(data:.*?)```", Path("docs/live.md").read_text(), re.DOTALL)
+    for name in re.findall(r"\$\{(\w+)\}", text):
+        monkeypatch.setenv(name, "a long secret/%41")
+    assert "a%20long%20secret%2F%2541@" in load(text).cameras["door"].url.secret
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"{DOOR}    sensitivty: 2\n", "cameras.door.sensitivty: unknown key"),
+        (f"{DOOR}    sensitivity: high\n", "cameras.door.sensitivity: Input should be a valid num"),
+        (f"{DOOR}    notify_hours: at night\n", "cameras.door.notify_hours: give hours"),
+        (f"{DOOR}    ignore: 1,2 3,4\n", "cameras.door.ignore: a polygon needs"),
+        (f"{DOOR}  door: rtsp://b/1\n", "cameras.door: is given twice"),
+        (f"{DOOR}token: ${{ABSENT}}\n", "token: the environment has no ABSENT"),
+        (f"{DOOR}timezone: Mars\n", "timezone: unknown time zone"),
+        (f"{DOOR}notify:\n  webhook: me:s3cret@hook\n", "notify.webhook: give an address"),
+        (DOOR.replace("rtsp://", "rtsp:/"), "cameras.door.url: it is not a URL"),
+        (DOOR.replace("rtsp", "file"), "cameras.door.url: a URL must begin"),
+        (DOOR.replace("    url", "\turl"), "line 3: is not valid YAML; indent with spaces"),
+        (DOOR.replace("url: ", "url: '"), "is not valid YAML"),
+        ("", "cameras: Field required"),
+        ("#" * 2**21, "over the limit of 1 MB"),
+        ("[" * 9999, "nested too deeply"),
+        (
+            "a0: &a0 [1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),
+            "limit",
+        ),
+    ],
+    ids=lambda value: value[-25:],
+)
+def test_an_error_names_the_key_and_no_secret(load, text, message):
+    with pytest.raises(UsageError, match=message) as caught:
+        load(text)
+    assert "s3cret" not in str(caught.value)
+
+
+@pytest.mark.parametrize("password", ["a#b", "a@b", "a/b?c", "(a:b)", "12/3", "50%"])
+def test_any_password_is_kept_apart_from_the_host(password):
+    for typed in password, quote(password, safe=""):
+        address = Address.parse(f"rtsp://me:{typed}@cam.example:554/live?channel=1")
+        assert address.label == "cam.example:554"
+        assert (
+            address.secret == f"rtsp://me:{quote(password, safe='')}@cam.example:554/live?channel=1"
+        )
+
+
+def test_the_cooldown_and_the_hours_hold_notifications_back(load, tmp_path):
+    night = datetime(2027, 1, 2, 3, tzinfo=UTC)
+    seen = Sighting("", night, 0, True, 2, "speed", "", False, b"", b"", {}, {})
+    with closing(WebServer()) as hook, closing(Store(tmp_path)) as store:
+        config = load(f"{DOOR}notify: {{webhook: '{hook.url}', hours: 0-6}}")
+        with closing(Notifier(config, store, "")) as notifier:
+            for changes in (
+                {"id": "by day", "started_at": night.replace(hour=12)},
+                {"id": "first"},
+                {"id": "too soon"},
+                {"id": "another kind", "kind": "view-changed"},
+            ):
+                notifier.event_began(
+                    config.cameras["door"], replace(seen, **changes), is_provisional=False
+                )
+            until(lambda: len(hook.posts) >= 2)
+    assert [post["id"] for post in hook.posts] == ["first", "another kind"]

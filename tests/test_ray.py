@@ -1,0 +1,131 @@
+"""A real Ray cluster of two nodes on loopback, with a token."""
+
+import os
+import secrets
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+
+import psutil
+import pytest
+from conftest import need
+from scenes import Scene, runner
+from servers import free_port, is_listening, until
+from videos import write_video
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """The head's address, the other node's process, and the environment that lets one in."""
+    ray = Path(sys.executable).with_name("ray")
+    need(ray.exists(), "Ray, from the extra oddcam[ray]")
+    port, nodes = free_port(), []
+    environment = os.environ | {
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": secrets.token_hex(16),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # which keeps every part of it on 127.0.0.1
+        "RAY_health_check_period_ms": "500",
+    }
+    shared = (
+        "--block",
+        "--num-cpus=1",
+        "--node-ip-address=127.0.0.1",
+        f"--object-store-memory={10**8}",
+    )
+    with tempfile.TemporaryDirectory() as folder:  # its sockets need a short path
+        head = "--head", f"--port={port}", "--include-dashboard=false", f"--temp-dir={folder}"
+        try:
+            for role in head, [f"--address=127.0.0.1:{port}"]:
+                log = Path(folder) / f"{len(nodes)}.log"
+                with log.open("w") as file:
+                    command = [ray, "start", *shared, *role]
+                    nodes.append(
+                        psutil.Popen(
+                            command,
+                            env=environment | {"PYTHONUNBUFFERED": "1"},
+                            stdout=file,
+                            stderr=file,
+                        )
+                    )
+                until(lambda log=log: "Ray runtime started" in log.read_text(), 120)
+            assert is_listening(port)
+            yield f"127.0.0.1:{port}", nodes[1], environment
+        finally:
+            for node in nodes:
+                kill(node)
+
+
+def kill(node):
+    for process in [*node.children(recursive=True), node] if node.is_running() else ():
+        if process.is_running():
+            process.send_signal(signal.SIGKILL)
+
+
+@pytest.fixture(scope="module")
+def archive(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("archive")
+    for view in 0, 3, 4:
+        for part in range(3):
+            scene = Scene(*[runner(20)] * (part == 1), seed=part, view=view)
+            write_video(folder / f"camera{view}/{part}.mp4", scene.frames(40))
+    return folder
+
+
+def scan(archive, output, *options, environment=None):
+    command = [sys.executable, "-m", "oddcam", "scan", archive, "-o", output, *options]
+    return subprocess.run(
+        command, env=environment, capture_output=True, text=True, timeout=300, check=False
+    )
+
+
+def tables(output):
+    return [(output / name).read_text() for name in ("scores.csv", "events.json")]
+
+
+@pytest.fixture(scope="module")
+def local(archive, tmp_path_factory):
+    done = scan(archive, output := tmp_path_factory.mktemp("local"))
+    assert done.stdout.startswith("3 events"), done
+    assert "3 different views" in done.stdout
+    return tables(output)
+
+
+def test_a_cluster_gives_the_local_result(cluster, archive, local, tmp_path):
+    address, _, environment = cluster
+    done = scan(archive, tmp_path, "--ray", address, environment=environment)
+    assert done.returncode == 0, done.stderr
+    assert tables(tmp_path) == local
+
+
+def test_a_wrong_token_is_refused(cluster, archive, tmp_path):
+    address, _, environment = cluster
+    done = scan(
+        archive, tmp_path, "--ray", address, environment=environment | {"RAY_AUTH_TOKEN": "no"}
+    )
+    assert (done.returncode, "cannot join the Ray cluster" in done.stderr) == (2, True), done.stderr
+
+
+def test_a_killed_node_loses_and_doubles_nothing(cluster, archive, local, tmp_path):
+    address, node, environment = cluster
+    killed = threading.Event()
+
+    def is_reading():
+        try:
+            files = [file for child in node.children(recursive=True) for file in child.open_files()]
+        except psutil.Error:
+            return False
+        return any(file.path.endswith(".mp4") for file in files)
+
+    def kill_it_at_work():
+        until(lambda: list(tmp_path.glob(".*cache/*.json")) and is_reading(), 200)
+        kill(node)
+        killed.set()
+
+    threading.Thread(target=kill_it_at_work, daemon=True).start()
+    done = scan(archive, tmp_path, "--ray", address, environment=environment)
+    assert (done.returncode, killed.is_set()) == (0, True), done.stderr
+    assert tables(tmp_path) == local

@@ -1,0 +1,169 @@
+"""The API and its guards, on a store that the tests fill."""
+
+import sqlite3
+import time
+from contextlib import closing
+from dataclasses import replace
+from datetime import UTC, datetime
+
+import pytest
+from playwright.sync_api import expect
+from scenes import Scene
+from servers import Watch, WebServer, until
+from videos import write_video
+
+from oddcam import InputError
+from oddcam.live.config import Retention
+from oddcam.live.messages import Sighting
+from oddcam.live.retention import prune
+from oddcam.live.store import Filter, Store
+from oddcam.live.witness import clip_path
+
+OVERLAY = {
+    "track": [],
+    "crop": [0, 0, 1, 1],
+    "heatColumns": 1,
+    "start": 0,
+    "end": 2,
+    "clipStart": 0,
+}
+
+
+def add_event(store, start, camera="yard", **changes):
+    moment, name = datetime.fromtimestamp(start, UTC), f"{round(start * 1000):012x}000000"
+    seen = Sighting(
+        name, moment, 2, False, 1.5, "speed", "fast", False, b"", b"", {"overlay": OVERLAY}, {}
+    )
+    store.put(camera, replace(seen, **changes), is_provisional=False)
+    return name
+
+
+@pytest.fixture(scope="module")
+def quiet(tmp_path_factory):
+    return write_video(tmp_path_factory.mktemp("quiet") / "quiet.mp4", Scene(every=0).frames(2))
+
+
+@pytest.fixture(scope="module")
+def watch(tmp_path_factory, quiet, model_file):
+    """An event an hour for five days, from two cameras in turn."""
+    folder = tmp_path_factory.mktemp("web")
+    (folder / "data").mkdir()
+    with closing(Store(folder / "data")) as store:
+        for hours in range(120):
+            start, kind = (
+                time.time() - 1800 - 3600 * hours,
+                ("speed", "presence", "crowd")[hours % 3],
+            )
+            add_event(
+                store, start, ("yard", "gate")[hours % 2], kind=kind, reason=f"number {hours}"
+            )
+    camera = {"url": quiet, "model": model_file}
+    with closing(Watch(folder, cameras={"yard": camera, "gate": camera})) as watch:
+        yield watch
+
+
+def test_events_come_newest_first_in_pages(watch):
+    reasons, page = [], {"next": None}
+    for _ in range(3):
+        page = watch.http.get(
+            "/api/events", params={"before": page["next"]} if reasons else {}
+        ).json()
+        reasons += [event["reason"] for event in page["events"]]
+    assert (reasons, page["next"]) == ([f"number {n}" for n in range(120)], None)
+    assert watch.events(camera="' OR 1 --") == []
+
+
+def test_the_page_filters_and_steps_by_key(watch, page):
+    page.goto(watch.url)
+    expect(page.locator("#reason")).to_have_text("number 0")
+    page.keyboard.press("j")
+    expect(page.locator("#reason")).to_have_text("number 1")
+    page.select_option("#camera", "gate")
+    page.select_option("#kind", "crowd")
+    page.select_option("#period", "24")
+    expect(page.locator(".event .why")).to_have_text([f"number {n}" for n in (5, 11, 17, 23)])
+    page.wait_for_timeout(500)
+    box = page.locator("#timeline").bounding_box()
+    page.mouse.click(box["x"] + box["width"] * (1 - 17.5 / 24), box["y"] + 20)
+    expect(page.locator("#reason")).to_have_text("number 17")
+
+
+def test_another_sites_page_can_read_and_change_nothing(watch, page):
+    def blank(request):
+        request.send_header("Content-Type", "text/html")
+        request.end_headers()
+
+    until(lambda: watch.cameras()["yard"]["has_picture"])
+    with closing(WebServer(page=blank)) as other:
+        page.goto(f"{other.url}/page")
+        outcomes = page.evaluate(
+            """async (url) => {
+                const image = Object.assign(new Image(), { src: `${url}/api/cameras/yard/picture.jpg` });
+                const tries = [
+                    fetch(`${url}/api/events`).then((answer) => answer.json()),
+                    fetch(`${url}/api/cameras/yard/learn`, { method: "POST", mode: "no-cors" }),
+                    image.decode(),
+                ];
+                return (await Promise.allSettled(tries)).map(({ status }) => status);
+            }""",
+            watch.url,
+        )
+    assert outcomes == ["rejected"] * 3
+    time.sleep(1.5)
+    assert watch.states() == ["watching", "watching"]
+    assert "frame-ancestors 'none'" in watch.http.get("/").headers["content-security-policy"]
+    for headers in (
+        {"Host": "rebound.example"},
+        {"Origin": "http://other.example"},
+        {"Origin": "null"},
+    ):
+        assert watch.http.post("/api/cameras/yard/learn", headers=headers).status_code == 403
+
+
+def test_only_event_media_is_served(watch):
+    for path in (
+        "/events.sqlite",
+        "/api/events/..%2Fevents.sqlite%00/clip.mp4",
+        "/api/events/../clip.mp4",
+    ):
+        assert watch.http.get(path).status_code == 404
+
+
+def test_a_page_that_others_can_reach_needs_a_token(tmp_path, quiet, model_file, page):
+    cameras = {"yard": {"url": quiet, "model": model_file}}
+    with closing(Watch(tmp_path, cameras=cameras, public_url="https://cameras.example")) as watch:
+        for path in "/", "/api/events", "/api/cameras/yard/picture.jpg", "/metrics", "/healthz":
+            assert (
+                watch.http.get(path, headers={"Authorization": "Bearer wrong"}).status_code == 401
+            )
+        token = (watch.data / "token").read_text().strip()
+        assert watch.http.get("/metrics", headers={"Authorization": f"Bearer {token}"}).is_success
+        page.goto(watch.url)
+        page.fill("input", token)
+        page.keyboard.press("Enter")
+        expect(page.locator(".camera .name")).to_have_text("yard")
+        assert token not in page.url + watch.log.read_text()
+
+
+def test_retention_spares_what_the_user_has_marked(tmp_path):
+    def left():
+        return [row["id"] for row in store.events(Filter(), 99)][::-1]
+
+    (tmp_path / "clips").mkdir()
+    with closing(Store(tmp_path)) as store:
+        ids = [add_event(store, time.time() - days * 86_400) for days in (50, 45, 40, 9, 8, 7, 6)]
+        for name in ids:
+            clip_path(tmp_path, name).write_bytes(bytes(100_000))
+        store.mark(ids[0], "starred", True)
+        store.mark(ids[1], "normal", True)
+        prune(store, Retention())
+        assert left() == [*ids[:2], *ids[3:]]
+        prune(store, Retention(max_gb=0.00045))
+        assert left() == [*ids[:2], *ids[5:]] == sorted(p.stem for p in tmp_path.glob("clips/*"))
+
+
+def test_a_newer_store_is_refused(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "events.sqlite")) as database:
+        database.execute("PRAGMA user_version = 99")
+    with pytest.raises(InputError, match="newer oddcam"):
+        Store(tmp_path)
