@@ -13,7 +13,7 @@ import psutil
 import pytest
 from conftest import need
 from scenes import Scene, runner
-from servers import free_port, is_listening, until
+from servers import free_port, until
 from videos import write_video
 
 
@@ -27,33 +27,38 @@ def cluster():
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(16),
         "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # which keeps every part of it on 127.0.0.1
         "RAY_health_check_period_ms": "500",
     }
+    # Ray would swap 127.0.0.1 for this machine's outward address.
     shared = (
         "--block",
         "--num-cpus=1",
-        "--node-ip-address=127.0.0.1",
+        "--node-ip-address=127.0.0.2",
         f"--object-store-memory={10**8}",
     )
     with tempfile.TemporaryDirectory() as folder:  # its sockets need a short path
+        # Without this file, Ray asks the cloud providers' metadata addresses where it is running.
+        (Path(folder) / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
+        environment |= {"HOME": folder, "PYTHONUNBUFFERED": "1"}
         head = "--head", f"--port={port}", "--include-dashboard=false", f"--temp-dir={folder}"
         try:
-            for role in head, [f"--address=127.0.0.1:{port}"]:
+            for role in head, [f"--address=127.0.0.2:{port}"]:
                 log = Path(folder) / f"{len(nodes)}.log"
                 with log.open("w") as file:
                     command = [ray, "start", *shared, *role]
                     nodes.append(
                         psutil.Popen(
                             command,
-                            env=environment | {"PYTHONUNBUFFERED": "1"},
+                            env=environment,
                             stdout=file,
                             stderr=file,
                         )
                     )
-                until(lambda log=log: "Ray runtime started" in log.read_text(), 120)
-            assert is_listening(port)
-            yield f"127.0.0.1:{port}", nodes[1], environment
+                until(
+                    lambda log=log: "Ray runtime started" in log.read_text() or nodes[-1].poll(), 90
+                )
+                assert nodes[-1].poll() is None, log.read_text()
+            yield f"127.0.0.2:{port}", nodes[1], environment
         finally:
             for node in nodes:
                 kill(node)

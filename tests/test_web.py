@@ -98,7 +98,8 @@ def test_another_sites_page_can_read_and_change_nothing(watch, page):
         page.goto(f"{other.url}/page")
         outcomes = page.evaluate(
             """async (url) => {
-                const image = Object.assign(new Image(), { src: `${url}/api/cameras/yard/picture.jpg` });
+                const image = new Image();
+                image.src = `${url}/api/cameras/yard/picture.jpg`;
                 const tries = [
                     fetch(`${url}/api/events`).then((answer) => answer.json()),
                     fetch(`${url}/api/cameras/yard/learn`, { method: "POST", mode: "no-cors" }),

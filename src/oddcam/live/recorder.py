@@ -10,12 +10,12 @@ from typing import Any
 
 import av
 
-from oddcam.report.media import CLIP_SIDE, LONGEST_CLIP, ROLL
+from oddcam.report.media import CLIP_SIDE, LONGEST_CLIP, LONGEST_ROLL, ROLL
 from oddcam.video.clips import IN_FRAGMENTS, ClipWriter
 from oddcam.video.picture import Picture, fit_within, quarter_turns_of
 from oddcam.video.stream import Arrival, Connection
 
-_KEPT = ROLL + 3  # seconds; an alarm is known a little after its frame
+_KEPT = LONGEST_ROLL + 2  # seconds; an alarm is known a little after its frame
 _MOST_BYTES = 32 * 2**20
 _BROWSER_PIXELS = {"yuv420p", "yuvj420p"}
 
@@ -51,12 +51,12 @@ class Recorder:
                     clip.add(arrival)
 
     def start(self, path: Path, wall: float) -> float | None:
-        """Record an event that began at `wall`. Returns when the clip begins, if there is one."""
+        """Record from `wall` on, or from the keyframe before. Returns when the clip begins."""
         with self._lock:
             if not (self._groups and self._connection):
                 return None
             groups = list(self._groups)
-            first = max((n for n, g in enumerate(groups) if g[0].wall <= wall - ROLL), default=0)
+            first = max((n for n, g in enumerate(groups) if g[0].wall <= wall), default=0)
             try:
                 clip = _Clip(path, self._connection, wall + LONGEST_CLIP)
             except (av.FFmpegError, OSError) as error:

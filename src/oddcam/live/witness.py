@@ -9,6 +9,7 @@ from pathlib import Path
 from oddcam.events.event import Event, Moment
 from oddcam.live.messages import Sighting
 from oddcam.live.recorder import Recorder
+from oddcam.report.media import pre_roll
 from oddcam.report.pictures import heat_sheet, overlay, thumbnail
 from oddcam.report.tables import boxes_of
 from oddcam.video.picture import Picture
@@ -56,7 +57,7 @@ class Witness:
         started_at = event.started_at or datetime.now(UTC)
         wall = started_at.timestamp()
         name = f"{round(wall * 1000):012x}{secrets.token_hex(3)}"  # sorts by time
-        clip_wall = self._recorder.start(clip_path(self._folder, name), wall)
+        clip_wall = self._recorder.start(clip_path(self._folder, name), wall - pre_roll(event.kind))
         clip_start = None if clip_wall is None else event.start + clip_wall - wall
         return _Open(name, started_at, clip_start, (picture, event.peak))
 

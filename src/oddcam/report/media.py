@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from oddcam.detectors.detection import Kind
 from oddcam.events.event import Event
+from oddcam.events.linker import is_standing
 from oddcam.parallel import in_threads
 from oddcam.progress import Progress, tracked
 from oddcam.report.pictures import heat_sheet, thumbnail
@@ -17,6 +19,7 @@ from oddcam.video.recording import Recording
 from oddcam.video.request import Request, Span, merged
 
 ROLL = 2.0  # seconds of clip before and after an event
+LONGEST_ROLL = 12.0
 LONGEST_CLIP = 60.0
 CLIP_SIDE = 1280
 _SAME_TIME = 1e-5
@@ -48,6 +51,11 @@ def write_media(
         next(written)
 
 
+def pre_roll(kind: Kind) -> float:
+    """A thing is an event only once it has stayed, and its clip should show who left it."""
+    return LONGEST_ROLL if is_standing(kind) else ROLL
+
+
 def heat_sheet_name(clip: str) -> str:
     return clip.removesuffix(".mp4") + "-heat.png"
 
@@ -77,7 +85,7 @@ class _Media:
         self._event = event
         self._folder = folder
         self._clip: ClipWriter | None = None
-        start = event.start - ROLL
+        start = event.start - pre_roll(event.kind)
         self._clip_span = (start, min(event.end + ROLL, start + LONGEST_CLIP)) if has_clip else None
         peak: Span = event.peak.time - _SAME_TIME, event.peak.time + _SAME_TIME
         self.spans = merged([peak, self._clip_span or peak])

@@ -103,8 +103,8 @@ class Observer:
                 self._learn_look(half, toned, tone)
             self._since_step = 0.0
         if stays.things is not None:
-            ages = cv2.dilate(stays.things, np.ones((4, 4), np.uint8))[2::4, 2::4]
-            observation.stays = np.where(ages > 0, ages + self._since_step, 0).astype(np.float32)
+            ages = cv2.dilate(stays.things, np.ones((4, 4), np.uint8))
+            observation.stays = np.array(ages[2::4, 2::4], np.float32)
         return observation
 
     def _choose_look(self, coarse: Floats, tone: Tone) -> Tone:

@@ -66,7 +66,7 @@ class Stays:
             x, y, width, height, area = extents[label].tolist()
             box = np.s_[max(0, y - 3) : y + height + 3, max(0, x - 3) : x + width + 3]
             inside = labels[box] == label
-            age = float(np.median(self._age[box][inside]))
+            age = float(np.median((self._age[box] - self._hidden[box])[inside]))  # when last seen
             if (
                 area <= _LARGEST * labels.size
                 and age < LONGEST_STAY
@@ -75,7 +75,9 @@ class Stays:
                 things = np.zeros_like(self._age) if things is None else things
                 # Somebody who stands still is never still all over, and nor is a thing's owner.
                 self._alone[box][inside] += seconds * (is_restless[box].sum() < 0.2 * area)
-                things[box][inside] = min(age, 2 + 2 * float(np.median(self._alone[box][inside])))
+                things[box][inside] = min(
+                    max(age, 0.1), 2 + 2 * float(np.median(self._alone[box][inside]))
+                )
         return things
 
 

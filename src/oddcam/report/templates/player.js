@@ -3,7 +3,7 @@ const heatSheet = new Image();
 let playing = null;
 
 // `time` is in the source; without it the clip starts shortly before the event.
-function play(event, details, time = event.start - 1) {
+function play(event, details, time = event.start - (event.kind === "left-object" ? 10 : 1)) {
   playing = event;
   byId("reason").textContent = event.reason;
   byId("details").textContent = details;
