@@ -6,7 +6,8 @@ import numpy as np
 from common import RUNS, data_folder
 
 RATE = 25
-_CLIP_FRAMES = 550
+SECONDS = 22
+_CLIP_FRAMES = SECONDS * RATE
 
 
 def _images(kind, size):

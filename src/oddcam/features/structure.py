@@ -7,7 +7,7 @@ from oddcam.arrays import Floats, Pixels
 
 STRUCTURE_SIZE = (96, 64)
 _LEAST_EDGE = 6.0  # in Sobel's units: under one grey level a pixel
-_LEAST_SHARE = 0.004
+_LEAST_SHARE = 0.01
 
 
 def structure_of(pixels: Pixels) -> Floats:
@@ -18,7 +18,7 @@ def structure_of(pixels: Pixels) -> Floats:
     down = np.asarray(cv2.Sobel(smooth, -1, 0, 1), np.float32).ravel()
     energy = across * across + down * down
     # Edges count against the picture's own contrast, so that dimming changes nothing.
-    faint = max(_LEAST_EDGE**2, 0.25 * float(np.sqrt(energy).mean()) ** 2)
+    faint = max(_LEAST_EDGE**2, float(np.median(energy[::5])))
     weight = energy / (energy + faint) ** 2
     edges = np.stack([(across * across - down * down) * weight, 2 * across * down * weight])
     # Two views of upright things would otherwise agree by that alone.

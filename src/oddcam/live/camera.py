@@ -63,7 +63,12 @@ class _CameraProcess:
         self._recorder = Recorder()
         self._witness = Witness(config.data, self._recorder, self._send)
         recorder = None if camera.clip_url else self._recorder
-        self._feed = Feed(lambda: self._detector.rate, parse_zone(config.timezone), recorder)
+        self._feed = Feed(
+            lambda: self._detector.rate,
+            parse_zone(config.timezone),
+            recorder,
+            is_paced=camera.real_time or camera.url.scheme != "file",
+        )
         self._pictures = keep_connecting(
             camera.url, self.stop, self._feed.pictures, self._went_offline
         )

@@ -98,6 +98,7 @@ class Camera(Section):
     watch: NearArea = ()
     ignore: NearArea = ()
     notify_hours: Hours | None = None
+    real_time: bool = True  # for a file: otherwise it is replayed as fast as it can be analysed
     learn_for: Annotated[Seconds, Field(ge=5)] = 3600
 
     @property

@@ -25,10 +25,16 @@ class Feed:
     """A thread takes packets in as they come, so that a backlog can be seen and dropped."""
 
     def __init__(
-        self, rate: Callable[[], float], zone: tzinfo | None, recorder: Recorder | None
+        self,
+        rate: Callable[[], float],
+        zone: tzinfo | None,
+        recorder: Recorder | None,
+        *,
+        is_paced: bool = True,
     ) -> None:
         self._rate = rate
         self._zone = zone
+        self._is_paced = is_paced
         self._recorder = recorder
         self.dropped = 0
 
@@ -39,7 +45,9 @@ class Feed:
 
         def receive() -> None:
             try:
-                for arrival in connection.arrivals(hang_up):
+                for arrival in connection.arrivals(hang_up, is_paced=self._is_paced):
+                    while not self._is_paced and arrivals.qsize() > 20 and not hang_up.wait(0.005):
+                        pass
                     if self._recorder:
                         self._recorder.add(arrival, connection)
                     arrivals.put(arrival)

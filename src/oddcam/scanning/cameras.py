@@ -11,7 +11,7 @@ from oddcam.video.picture import Scaler
 from oddcam.video.recording import Recording
 
 OTHER_SHAPE = 0.1  # a change of aspect ratio that rescaling one camera's video does not cause
-_SAME_VIEW = 0.45
+_SAME_VIEW = 0.3
 _ANOTHER_LOOK = 0.7  # a view that agrees less is kept too, so that dusk links day to night
 _MOST_LOOKS = 8
 

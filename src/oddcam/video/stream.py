@@ -42,7 +42,7 @@ class Connection:
         self.stream = video_stream(container)
         self.tick = float(self.stream.time_base or 1e-6)
 
-    def arrivals(self, stop: threading.Event) -> Iterator[Arrival]:
+    def arrivals(self, stop: threading.Event, *, is_paced: bool = True) -> Iterator[Arrival]:
         """Until `stop` is set or the stream ends. FFmpeg's errors come as `InputError`."""
         is_timed = has_timestamps(self._container) or self._address.scheme == "file"
         gap = 1 / float(self.stream.guessed_rate or 25)
@@ -66,7 +66,7 @@ class Connection:
                 late = (packet.pts - stored) if is_stamped and packet.pts is not None else 0
                 packet.dts = round(stamp / self.tick)
                 packet.pts, last = packet.dts + late, stamp
-                if self._address.scheme == "file" and anchor < math.inf:
+                if self._address.scheme == "file" and is_paced and anchor < math.inf:
                     stop.wait(anchor + stamp - now)
                     now = time.monotonic()
                 elif now - stamp - anchor > _JUMP:

@@ -147,7 +147,7 @@ class Presence(Cue):
         surprise, utmost = self._surprise(occupied, busy * seconds)
         anywhere = ((surprise - 3.5) / 1.5).clip(0, 1)
         # The far side of a pavement is not a lawn: it takes longer, and only where nobody has been.
-        untrodden = 0.2 * (surprise - utmost + 1.5).clip(0, 1)
+        untrodden = 0.28 * (surprise - utmost + 1.5).clip(0, 1)
         always = now = anywhere * np.where(
             self._usual_ground(occupied, habits.ground), untrodden, 1
         )
@@ -180,6 +180,7 @@ class Presence(Cue):
         surfaces = np.asarray(cv2.connectedComponents(is_smooth.view("B"), connectivity=4)[1], int)
         feet = np.bincount(surfaces[2:].ravel(), occupied[:-2].ravel(), surfaces.max() + 1)
         is_usual = (feet > 0.25 * feet.sum())[surfaces] & is_smooth
+        is_usual &= is_usual.mean() < 0.58  # where the view is all one surface, that says nothing
         return np.asarray(cv2.dilate(is_usual.view("B"), square, iterations=2) > 0)
 
 

@@ -10,7 +10,7 @@ from oddcam.features.scene.grid import shrunk
 from oddcam.features.structure import agreement, has_structure, structure_of
 
 MOST_LOOKS = 8
-_SAME_VIEW = 0.3
+_SAME_VIEW = 0.27
 _MOST_GAIN = 8.0
 _OFF = 16  # grey levels by which a place does not fit
 _REFRESH_EVERY = 20  # updates
@@ -55,9 +55,11 @@ class Look:
         misfit = np.count_nonzero(errors > _OFF) / len(errors)
         return Tone(gain, known_mean - gain * seen_mean, misfit)
 
-    def shows(self, edges: Floats) -> bool:
-        """Whether a frame with these edges is of this view. A plain view cannot tell."""
-        return not has_structure(self.edges) or agreement(self.edges, edges) >= _SAME_VIEW
+    def shows(self, edges: Floats, brightness: float) -> bool:
+        """Whether such a frame is of this view. A plain view can only tell that it went black."""
+        if not has_structure(self.edges):
+            return _MOST_GAIN * (brightness + 1) >= float(self._coarse.mean())
+        return agreement(self.edges, edges) >= _SAME_VIEW
 
     def follow(self, half: Pixels, where: Pixels) -> None:
         self.updates += 1

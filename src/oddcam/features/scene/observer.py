@@ -79,8 +79,7 @@ class Observer:
         is_relit |= bool(np.count_nonzero(shrunk(from_now, 2) > 12) > _RELIT * from_now.size / 4)
         self._gain = tone.gain
         if is_due or is_relit or self._lost:
-            seen = half if moved is None else toned
-            self._check_view(frame, seen, moved or 0.0, is_relit, elapsed, mode)
+            self._check_view(frame, toned, moved, is_relit, elapsed, mode)
         observation = Observation(frame.elapsed, frame.wall_clock)
         if self._lost:
             self._tracker, self._since_step = Tracker(), 0.0
@@ -117,11 +116,9 @@ class Observer:
             return tones[best]
         return tone
 
-    def _steadied(
-        self, full: Pixels, half: Pixels, tone: Tone
-    ) -> tuple[Pixels, Pixels, float | None]:
+    def _steadied(self, full: Pixels, half: Pixels, tone: Tone) -> tuple[Pixels, Pixels, float]:
         """The frame in the look's tone and place, at both sizes, and how far it had moved."""
-        full, half, moved = tone.applied(full), tone.applied(half), None
+        full, half, moved = tone.applied(full), tone.applied(half), 0.0
         scene = self._look.picture if self._stays is None else self._stays.background
         affine = camera_motion(scene, half, self._look.corners)
         if affine is not None:
@@ -136,12 +133,12 @@ class Observer:
     def _check_view(
         self, frame: Frame, half: Pixels, moved: float, is_sudden: bool, elapsed: float, mode: Mode
     ) -> None:
-        edges = structure_of(half)
-        if moved < _MOVED and any(look.shows(edges) for look in self.looks):
+        edges, brightness = structure_of(half), cv2.mean(frame.pixels)[0]
+        if moved < _MOVED and any(look.shows(edges, brightness) for look in self.looks):
             self._lost, self._was_sudden = None, is_sudden
             return
         self._was_sudden |= is_sudden
-        is_plain, brightness = not has_structure(edges), float(frame.pixels.mean())
+        is_plain = not has_structure(structure_of(frame.pixels))
         if mode == "learning":
             self._strange_seconds += elapsed
             starts_file = frame.elapsed is None and frame.index == 0
