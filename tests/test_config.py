@@ -56,7 +56,11 @@ def test_values_mean_what_their_keys_need(load):
 
 
 def test_the_documented_config_is_valid(load, monkeypatch):
-    [text] = re.findall(r"```yaml\n(data:.*?)```", Path("docs/live.md").read_text(), re.DOTALL)
+    [text] = re.findall(
+        r"```yaml\n(data:.*?)```",
+        (Path(__file__).parent.parent / "docs/live.md").read_text(),
+        re.DOTALL,
+    )
     for name in re.findall(r"\$\{(\w+)\}", text):
         monkeypatch.setenv(name, "a long secret/%41")
     assert "a%20long%20secret%2F%2541@" in load(text).cameras["door"].url.secret

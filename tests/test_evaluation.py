@@ -138,3 +138,11 @@ def test_a_bad_label_names_its_row(dataset, model, row, message):
 def test_labels_as_spreadsheets_save_them(tmp_path, text):
     (path := tmp_path / "labels.csv").write_text(text, newline="")
     assert [interval[:3] for interval in read_labels_csv(path, ["01"])["01"]] == [(5, 9, True)]
+
+
+def test_thousands_marks_and_decomposed_letters(tmp_path):
+    (path := tmp_path / "labels.csv").write_text(f'{HEADER}Tu\u0308r,"1,790",2.500,anomaly')
+    assert read_labels_csv(path, ["T\xfcr"])["T\xfcr"][0][:2] == (1790, 2500)
+    path.write_text(f"{HEADER}01,1.000,2500,anomaly")
+    with pytest.raises(oddcam.InputError, match=r"line 2.*'1\.000'"):
+        read_labels_csv(path, ["01"])

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path, PureWindowsPath
@@ -60,7 +61,7 @@ def _clip(name: str, clips: Collection[str]) -> str:
     """People also write the file's name or path, and spreadsheets turn `01` into `1`."""
 
     def loosely(text: str) -> str:
-        return text.casefold().lstrip("0")
+        return unicodedata.normalize("NFC", text).casefold().lstrip("0")
 
     path = PureWindowsPath(name)  # takes both kinds of slash
     for spelling in (name, path.as_posix(), path.as_posix().removesuffix(path.suffix), path.stem):
@@ -84,7 +85,11 @@ def _interval(first: str, last: str, label: str, origin: str) -> Interval:
 
 
 def _frame_number(text: str) -> int:
-    # Not `1.000`, which is a thousand in much of the world.
+    # Frames are whole, so `1.790` has a thousands mark. `1.000` could be either, and is refused.
+    if re.fullmatch(r"[1-9]\d{0,2}([.,'’\s]\d{3})+", text) and not re.fullmatch(
+        r"\d+[.,]000", text
+    ):
+        text = re.sub(r"\D", "", text)
     if not (match := re.fullmatch(r"\+?(\d+)(?:[.,]00?)?", text)):
         raise ValueError(f"a frame must be a whole number from 0, in plain digits, not {text!r}")
     return int(match[1])

@@ -141,7 +141,7 @@ class _CameraProcess:
     def _watch(self, learned: Detector[Any]) -> Detector[Any]:
         """Until the camera goes offline, the areas change, or it is told to learn or to stop."""
         detector = self._detector = learned.copy(**self._settings())
-        detector.teach({**(self._given.lessons if self._given else {}), **self._guidance.lessons})
+        self._teach()
         linker, saved_at = Linker(), time.monotonic()
         for found in pipeline.run(detector, self._frames(), adapt=True, linker=linker):
             if isinstance(found, Event):
@@ -187,7 +187,15 @@ class _CameraProcess:
             elif command == "preview":
                 self._preview_until = time.monotonic() + _PREVIEW_FOR
             self._must_learn |= command == "learn again"
-        return self._must_learn or self._guidance is not before
+        now = self._guidance
+        if now is not before:
+            self._teach()
+        return self._must_learn or (now.watch, now.ignore) != (before.watch, before.ignore)
+
+    def _teach(self) -> None:
+        given, detector = self._given, self._detector
+        inherited = given.lessons if given and given.training == detector.training else {}
+        detector.teach({**inherited, **self._guidance.lessons})
 
     def _report(self) -> None:
         now, status = time.monotonic(), self._status

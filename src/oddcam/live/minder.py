@@ -104,7 +104,8 @@ class Minder(threading.Thread):
             self._take_sighting(message)
         else:
             self._provisional_until = time.time() + _PROVISIONAL
-            self._store.set_provisional_until(self.camera.id, self._provisional_until)
+            self._store.start_afresh(self.camera.id, self._provisional_until)
+            self.pass_on_guidance()
 
     def _take_status(self, status: Status) -> None:
         before, self.status = self.status, status

@@ -94,6 +94,7 @@ class _Clip:
             source.name == "h264"
             and (source.pix_fmt or "yuv420p") in _BROWSER_PIXELS
             and source.width
+            and source.extradata
         ):
             output = av.open(str(path), "w", container_options=IN_FRAGMENTS)
             work: Any = self._copy, output, output.add_stream_from_template(connection.stream)

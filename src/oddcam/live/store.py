@@ -182,8 +182,13 @@ class Store:
         rows = self.read("SELECT provisional_until FROM cameras WHERE id = ?", camera)
         return float(rows[0][0]) if rows else 0.0
 
-    def set_provisional_until(self, camera: str, moment: float) -> None:
-        self.write_surely(("provisional", camera), _set(camera, "provisional_until", moment))
+    def start_afresh(self, camera: str, provisional_until: float) -> None:
+        """For a new model. Lessons are about places, and the view may be another now."""
+        self.write_surely(
+            ("afresh", camera),
+            _set(camera, "provisional_until", provisional_until),
+            ("UPDATE events SET normal = 0 WHERE camera = ? AND normal", (camera,)),
+        )
 
 
 def _set(camera: str, column: str, value: object) -> Statement:

@@ -40,8 +40,13 @@ def write_media(
     by_source: dict[int, list[_Media]] = defaultdict(list)
     if events:
         (folder / "events").mkdir()
+    stems: set[str] = set()
     for event in events:
-        media = _Media(event, recordings[event.source_index], folder, event.id in with_clips)
+        # Named by what they show, so that a later scan can tell which it need not make again.
+        shown = recordings[event.source_index].fingerprint(), event.start, event.end, event.peak
+        stem = f"events/event-{hashlib.sha256(repr(shown).encode()).hexdigest()[:16]}"
+        stems.add(stem := f"{stem}-{event.id}" if stem in stems else stem)  # a file given twice
+        media = _Media(event, stem, folder, event.id in with_clips)
         if not media.copy_from(*earlier):
             by_source[event.source_index].append(media)
     written = in_threads(lambda n: _write_source(recordings[n], by_source[n]), by_source)
@@ -81,7 +86,7 @@ def _write_source(recording: Recording, media: Sequence["_Media"]) -> None:
 
 
 class _Media:
-    def __init__(self, event: Event, recording: Recording, folder: Path, has_clip: bool) -> None:
+    def __init__(self, event: Event, stem: str, folder: Path, has_clip: bool) -> None:
         self._event = event
         self._folder = folder
         self._clip: ClipWriter | None = None
@@ -89,9 +94,7 @@ class _Media:
         self._clip_span = (start, min(event.end + ROLL, start + LONGEST_CLIP)) if has_clip else None
         peak: Span = event.peak.time - _SAME_TIME, event.peak.time + _SAME_TIME
         self.spans = merged([peak, self._clip_span or peak])
-        # Named by what they show, so that a later scan can tell which it need not make again.
-        shown = recording.fingerprint(), event.start, event.end, event.peak
-        self._stem = f"events/event-{hashlib.sha256(repr(shown).encode()).hexdigest()[:16]}"
+        self._stem = stem
 
     def copy_from(self, folder: Path, earlier: Earlier) -> bool:
         event, still, clip = self._event, f"{self._stem}.jpg", f"{self._stem}.mp4"

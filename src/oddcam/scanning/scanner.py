@@ -144,7 +144,8 @@ class Scanner:
     def _run(self, work: Sequence[tuple[_Camera, range, bool]]) -> None:
         def job_of(camera: _Camera, places: range, is_thorough: bool) -> Job:
             detector = camera.detector
-            is_thorough = is_thorough or self.adapt or detector.memory == detector.quiet_memory
+            is_final = self.adapt or self.on_detection is not None  # it cannot be run again
+            is_thorough = is_thorough or is_final or detector.memory == detector.quiet_memory
             before = detector.memory if is_thorough else detector.quiet_memory
             after = detector.delay / min(detector.rate, _SLOWEST_RATE)
             return Job(
