@@ -85,11 +85,18 @@ class _CameraProcess:
         learned = self._resumed()
         with closing(self._pictures):
             while not self.stop.is_set():
-                if learned is None or self._must_learn:
-                    self._must_learn, learned = False, None
-                    learned = self._learn()
-                else:
-                    learned = self._watch(learned)
+                try:
+                    if learned is None or self._must_learn:
+                        self._must_learn, learned = False, None
+                        learned = self._learn()
+                    else:
+                        learned = self._watch(learned)
+                except (
+                    UsageError
+                ) as error:  # its areas leave nothing to see, until they are changed
+                    self._went_offline(str(error))
+                    self.stop.wait(1)
+                    self._obey()
         self._recorder.disconnect()
 
     def _resumed(self) -> Detector[Any] | None:
@@ -130,7 +137,7 @@ class _CameraProcess:
         self._status.score, self._status.learned = None, 0.0
         try:
             self._detector.fit(for_long_enough(self._frames()), progress=lambda *_: self._report())
-        except (InputError, UsageError, OSError) as error:
+        except (InputError, OSError) as error:
             if not (self.stop.is_set() or self._must_learn):
                 log.warning("cannot learn yet: %s", error)
             return None

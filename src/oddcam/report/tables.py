@@ -37,6 +37,7 @@ def write_events(result: ScanResult, json_path: Path, csv_path: Path) -> None:
             "frames": reading.frames,
             "frames_read": reading.frames_read,
             "frames_analysed": len(scores.frame),
+            "analysed": [scores.time[0], scores.time[-1]] if scores.time else None,
             "duration": round(reading.duration, 6),
             "size": reading.size,
             "damage": [asdict(damage) for damage in reading.damage],

@@ -1,6 +1,7 @@
 """Where tasks run: on this machine's cores, or on a Ray cluster."""
 
 import logging
+import multiprocessing
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -33,7 +34,8 @@ class Workers:
     shares_files = True  # tasks may write in the output folder
 
     def __init__(self, count: int | None = None) -> None:
-        self.count = count or parallel.cores()
+        is_barren = multiprocessing.current_process().daemon  # it may not have children
+        self.count = count or (1 if is_barren else parallel.cores())
 
     def run(
         self, tasks: Sequence[Task[R]], advance: Advance, done: Callable[[int, R], None]

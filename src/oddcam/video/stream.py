@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,6 +36,31 @@ class Arrival(NamedTuple):
     received: float  # by `time.monotonic`
 
 
+class _Clock:
+    """Seconds that never jump, from timestamps that may, or from times of arrival."""
+
+    def __init__(self, gap: float, *, is_timed: bool, loops: bool) -> None:
+        self._gap = gap
+        self._is_timed = is_timed
+        self._furthest_back = 0.0 if loops else _JUMP
+        self._shift, self._time, self._count = 0.0, 1.0, 0
+
+    def next(self, timestamp: float | None, waited: float) -> float:
+        self._count += 1
+        if not self._is_timed:
+            if self._count > 1:
+                self._gap += (min(waited, 1) - self._gap) / min(self._count - 1, 30)
+            # Frames that arrive in a bunch were not taken in one, and would look fast.
+            self._time += max(waited, 0.85 * self._gap, 1e-3)
+            return self._time
+        step = math.nan if timestamp is None else timestamp + self._shift - self._time
+        if self._count == 1 or not -self._furthest_back < step < waited + _JUMP:
+            step = self._gap
+            self._shift = self._shift if timestamp is None else self._time + step - timestamp
+        self._time += step
+        return self._time
+
+
 class Connection:
     def __init__(self, container: InputContainer, address: Address) -> None:
         self._container = container
@@ -44,46 +70,32 @@ class Connection:
 
     def arrivals(self, stop: threading.Event, *, is_paced: bool = True) -> Iterator[Arrival]:
         """Until `stop` is set or the stream ends. FFmpeg's errors come as `InputError`."""
-        is_timed = has_timestamps(self._container) or self._address.scheme == "file"
-        gap = 1 / float(self.stream.guessed_rate or 25)
-        shift, last, anchor, before = 0.0, None, math.inf, time.monotonic()
+        is_file = self._address.scheme == "file"
+        rate = float(self.stream.guessed_rate or 25)
+        clock = _Clock(1 / rate, is_timed=is_file or has_timestamps(self._container), loops=is_file)
+        anchor, before = math.inf, time.monotonic()
         with _plain_errors():
-            for packet in self._packets():
+            for packet in dropwhile(lambda each: not each.is_keyframe, self._packets(stop)):
                 now = time.monotonic()
                 stored = packet.pts if packet.dts is None else packet.dts
-                is_stamped = stored is not None and is_timed
-                if last is None and not packet.is_keyframe:
-                    continue
-                stamp = stored * self.tick + shift if is_stamped else math.nan
-                if (
-                    last is None
-                    or not -_JUMP < stamp - last < now - before + _JUMP
-                    or (stamp <= last and self._address.scheme == "file")
-                ):
-                    step = gap if is_timed else max(now - before, 1e-3)
-                    wanted = 1.0 if last is None else last + step
-                    shift, stamp = shift + (wanted - stamp if is_stamped else 0), wanted
-                late = (packet.pts - stored) if is_stamped and packet.pts is not None else 0
+                stamp = clock.next(None if stored is None else stored * self.tick, now - before)
+                late = 0 if packet.pts is None else packet.pts - stored
                 packet.dts = round(stamp / self.tick)
-                packet.pts, last = packet.dts + late, stamp
-                if self._address.scheme == "file" and is_paced and anchor < math.inf:
+                packet.pts = packet.dts + late
+                if is_file and is_paced and anchor < math.inf:
                     stop.wait(anchor + stamp - now)
                     now = time.monotonic()
-                elif now - stamp - anchor > _JUMP:
-                    anchor = math.inf
-                else:
-                    anchor += _DRIFT * (now - before)
                 # The packet that came soonest says best what the camera's clock means.
-                anchor, before = min(anchor, now - stamp), now
-                if stop.is_set():
-                    return
-                wall = time.time() - now + anchor + stamp + late * self.tick
-                yield Arrival(packet, wall, now)
+                anchor = min(anchor + _DRIFT * (now - before), now - stamp)
+                anchor, before = now - stamp if now - stamp - anchor > _JUMP else anchor, now
+                yield Arrival(packet, time.time() - now + anchor + stamp + late * self.tick, now)
 
-    def _packets(self) -> Iterator[Any]:
+    def _packets(self, stop: threading.Event) -> Iterator[Any]:
         while True:
             packets = 0
             for packet in self._container.demux(self.stream):
+                if stop.is_set():
+                    return
                 if packet.size:
                     packets += 1
                     yield packet
