@@ -170,6 +170,14 @@ def test_long_footage_is_learned_from_bursts(long_video, monkeypatch):
     assert result.events[0].kind == "speed"
 
 
+def test_the_rare_passers_by_of_a_quiet_scene_are_learned_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(scanner, "QUICK", scanner.QUICK._replace(least=100))
+    scene = Scene(runner(333), wrong_way(505), every=70)
+    result = oddcam.scan(write_video(tmp_path / "quiet.mp4", scene.frames(900)))
+    assert result.detector.training.seconds < 110
+    assert [event.kind for event in result.events] in (["speed"], ["speed", "direction"])
+
+
 @pytest.mark.parametrize("adapt", [False, True])
 def test_an_interrupted_scan_resumes(footage, model, tmp_path, scanned, adapt, monkeypatch):
     def interrupt(stage, done, total):

@@ -1,6 +1,5 @@
 """Learning a camera from its recordings, or from bursts across them if they are long."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -8,8 +7,8 @@ from typing import Any, NamedTuple
 from oddcam.detectors.base import Detector
 from oddcam.errors import InputError
 from oddcam.progress import Progress, silent
+from oddcam.scanning.bursts import bursts_of
 from oddcam.video.footage import Frame, Passage, analysed_frames
-from oddcam.video.request import merged
 
 
 class Budget(NamedTuple):
@@ -47,7 +46,9 @@ class Learning:
         """One camera's lack of footage is returned, so that it does not stop the others."""
         detector = self.detector.copy()
         is_sampled = self.seconds < self._span
-        passages = self._bursts() if is_sampled else self.passages
+        passages = self.passages
+        if is_sampled:
+            passages = bursts_of(passages, self.seconds, self.budget.burst)
 
         def frames() -> Iterator[Frame]:
             frame = None
@@ -62,21 +63,6 @@ class Learning:
             )
         except InputError as error:
             return error
-
-    def _bursts(self) -> list[Passage]:
-        length = self.budget.burst
-        step = self._span / math.ceil(self.seconds / length)
-        bursts, due = [], step / 2 - length / 2
-        for passage in self.passages:
-            start, seconds, spans = passage.spans[0][0], passage.recording.seconds, []
-            while due < seconds:
-                first = start + max(0.0, min(due, seconds - length))
-                spans.append((first, min(first + length, passage.spans[0][1])))
-                due += step * min(1.0, max(seconds, 0.5) / length)  # a short file gives less
-            due -= seconds
-            if spans:
-                bursts.append(passage._replace(spans=merged(spans), follows=False))
-        return bursts
 
 
 def nothing_read(passages: Sequence[Passage]) -> InputError:

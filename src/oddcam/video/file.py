@@ -1,12 +1,17 @@
 """A video file, read packet by packet so that damage costs only the damaged part."""
 
+import math
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 
 import av
+import numpy as np
 from av.container import InputContainer
 
+from oddcam.arrays import Floats
+from oddcam.errors import InputError
 from oddcam.video.container import (
     creation_time,
     format_of,
@@ -28,6 +33,20 @@ _LOOK_AHEAD = 32
 
 
 class VideoFile(Recording):
+    def bytes_a_second(self) -> Floats:
+        sizes = np.zeros(math.ceil(self.outline.duration))
+        with (
+            suppress(InputError, OSError, IndexError, av.FFmpegError),
+            open_file(self.path) as file,
+        ):
+            stream, first = video_stream(file), None
+            tick = float(stream.time_base or 0)
+            for packet in file.demux(stream) if has_timestamps(file) and not self.fps else ():
+                if packet.dts is not None and not packet.is_keyframe:
+                    first = packet.dts if first is None else first
+                    sizes[int((packet.dts - first) * tick)] += packet.size
+        return sizes
+
     def _outline(self) -> Outline:
         with open_file(self.path) as container:
             stream = video_stream(container)

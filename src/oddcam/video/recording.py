@@ -8,7 +8,9 @@ from datetime import datetime, tzinfo
 from functools import cached_property
 from pathlib import Path
 
-from oddcam.arrays import Size
+import numpy as np
+
+from oddcam.arrays import Floats, Size
 from oddcam.errors import InputError
 from oddcam.video.picture import Picture
 from oddcam.video.reading import Reading
@@ -86,6 +88,10 @@ class Recording(ABC):
         picture = next(self.pictures(Request([(time, math.inf)])), None)
         self.reading = reading
         return picture
+
+    def bytes_a_second(self) -> Floats:
+        """Spent on changes to the picture, where that is known: a cheap hint of movement."""
+        return np.zeros(0)
 
     def fingerprint(self) -> list[object]:
         """Changes whenever the recording, or the way that it is read, does."""

@@ -1,0 +1,46 @@
+"""Choosing short stretches from all over long footage, and mostly where something moves."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from oddcam.arrays import Floats
+from oddcam.video.footage import Passage
+from oddcam.video.request import merged
+
+_STIRRING = 1.3  # times the bytes of a quiet second
+_LEAST_QUIET = 0.2  # the share of the bursts that are spread without regard to that
+
+
+def bursts_of(passages: Sequence[Passage], seconds: float, length: float) -> list[Passage]:
+    """About `seconds` in all. Even bursts would miss nearly every passer-by of a quiet scene."""
+    sizes = [_bytes_a_second(passage) for passage in passages]
+    chances = _chances(np.concatenate(sizes), seconds)
+    count, before = math.ceil(seconds / length), 0
+    picks = np.searchsorted(chances.cumsum(), (np.arange(count) + 0.5) / count * chances.sum())
+    chosen = []
+    for passage, own in zip(passages, sizes, strict=True):
+        (start, end), last = passage.spans[0], max(0.0, passage.recording.seconds - length)
+        middles = picks[(picks >= before) & (picks < before + len(own))] - before + 0.5
+        starts = start + (middles - length / 2).clip(0, last)
+        if spans := merged((each, min(each + length, end)) for each in starts.tolist()):
+            chosen.append(passage._replace(spans=spans, follows=False))
+        before += len(own)
+    return chosen
+
+
+def _bytes_a_second(passage: Passage) -> Floats:
+    first, count = int(passage.spans[0][0]), math.ceil(passage.recording.seconds)
+    sizes = passage.recording.bytes_a_second()[first : first + count]
+    return np.pad(sizes, (0, count - len(sizes)))
+
+
+def _chances(sizes: Floats, seconds: float) -> Floats:
+    """Every stirring second has the same, or the wildest would be sure to be learned as usual."""
+    smooth = np.convolve(sizes, np.ones(3) / 3, "same")
+    is_stirring = smooth > _STIRRING * np.quantile(smooth, 0.3)
+    stirring = min((1 - _LEAST_QUIET) * seconds, float(is_stirring.sum()))
+    return np.asarray(
+        is_stirring * stirring / max(is_stirring.sum(), 1) + (seconds - stirring) / len(sizes)
+    )
