@@ -301,7 +301,7 @@ def test_an_mjpeg_camera_learns_first_and_resumes_after_a_restart(keep, tmp_path
     showing[0] = cycle(encoded(Scene(Thing(3, speed=120, size=(16, 30))), 12))
     event = until(watch.ended)[-1]
     assert (event["provisional"], watch.cameras()["hall"]["provisional"]) == (True, True)
-    assert len(frames_in(watch, event, tmp_path)) > 20
+    until(lambda: len(frames_in(watch, event, tmp_path)) > 20)  # it is still being encoded
     watch.http.post("/api/cameras/hall/learn")
     until(lambda: watch.states() == ["learning"])
 
