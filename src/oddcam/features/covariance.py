@@ -24,7 +24,7 @@ FEATURES: dict[FeatureSet, tuple[str, ...]] = {
 
 def pixel_features(feature_set: FeatureSet, intensity: Floats, u: Floats, v: Floats) -> Floats:
     """(features, H, W). A name's letters after the first are derivatives: uxx is ∂²u/∂x²."""
-    y, x = np.indices(u.shape, np.float32, sparse=True)
+    y, x = np.arange(len(u), dtype=u.dtype)[:, None], np.arange(u.shape[1], dtype=u.dtype)
     fields = {"y": y, "x": x, "u": u, "v": v, "I": intensity}
     features = np.empty((len(FEATURES[feature_set]), *u.shape), np.float32)
     for plane, name in zip(features, FEATURES[feature_set], strict=True):
@@ -39,7 +39,7 @@ def cell_covariances(features: Floats, grid: tuple[int, int]) -> Floats:
     Cells do not overlap, so one product a cell does less work than integral images would.
     """
     rows, columns = (
-        pairwise(round(length * part / count) for part in range(count + 1))
+        pairwise([round(length * part / count) for part in range(count + 1)])
         for length, count in zip(features.shape[1:], grid, strict=True)
     )
     cells = (features[:, slice(*row), slice(*column)] for row, column in product(rows, columns))
