@@ -32,9 +32,11 @@ def clip(kind, height, codec="libx264", b_frames=0, rate=RATE):
         return path
     RUNS.mkdir(exist_ok=True)
     size = height * 16 // 9, height
-    options = {"preset": "veryfast", "bf": str(b_frames), "g": str(2 * rate), "sc_threshold": "0"}
+    options = {"preset": "veryfast", "bf": str(b_frames), "g": str(2 * rate)}
     options |= {"b": str(int(4e6 * (height / 1080) ** 1.5))} if kind == "busy" else {"crf": "23"}
-    if codec == "libx265":
+    if codec == "libx264":
+        options |= {"sc_threshold": "0"}
+    else:
         options |= {"preset": "ultrafast", "x265-params": "log-level=none:open-gop=0"}
     with av.open(partial := path.with_suffix(".partial"), "w", format="mp4") as output:
         stream = output.add_stream(codec, rate=rate, options=options)

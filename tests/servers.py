@@ -185,6 +185,11 @@ class Watch(Server):
         command = [sys.executable, "-m", "oddcam", "watch", *arguments, *options]
         super().__init__(command, port, folder / "oddcam.log")
 
+    def close(self, how=signal.SIGKILL):
+        status = super().close(how)
+        assert "Traceback" not in self.log.read_text()
+        return status
+
     def events(self, **wanted):
         return self.http.get("/api/events", params=wanted).json()["events"]
 

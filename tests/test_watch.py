@@ -315,6 +315,15 @@ def test_clips_come_from_the_clip_url(keep, rtsp, runners, model_file, tmp_path)
     assert frames_in(watch, event, tmp_path)[0].width == 640
 
 
+def test_a_file_replayed_at_full_speed_loses_no_frame_at_its_joins(
+    keep, odd_video, model_file, tmp_path
+):
+    camera = {"url": odd_video, "model": model_file, "real_time": False}
+    watch = keep(Watch(tmp_path, cameras={"yard": camera}))
+    until(lambda: len(watch.ended(kind="speed")) >= 12)
+    assert watch.cameras()["yard"]["frames_dropped"] == 0
+
+
 def test_under_overload_frames_are_dropped_and_counted_and_it_keeps_up(runners):
     feed, lags = Feed(lambda: 10, None, None), []
     with connect(Address.parse(str(runners))) as source, closing(feed.pictures(source)) as pictures:

@@ -4,8 +4,8 @@ import math
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
-from itertools import dropwhile
+from contextlib import ExitStack, contextmanager
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -62,7 +62,8 @@ class _Clock:
 
 
 class Connection:
-    def __init__(self, container: InputContainer, address: Address) -> None:
+    def __init__(self, container: InputContainer, address: Address, closing: ExitStack) -> None:
+        self._closing = closing
         self._container = container
         self._address = address
         self.stream = video_stream(container)
@@ -91,17 +92,20 @@ class Connection:
                 yield Arrival(packet, time.time() - now + anchor + stamp + late * self.tick, now)
 
     def _packets(self, stop: threading.Event) -> Iterator[Any]:
-        while True:
-            packets = 0
-            for packet in self._container.demux(self.stream):
-                if stop.is_set():
-                    return
-                if packet.size:
-                    packets += 1
-                    yield packet
-            if self._address.scheme != "file" or not packets:
-                return
-            self._container.seek(0)
+        is_file = self._address.scheme == "file"
+        packets = self._replayed() if is_file else self._container.demux(self.stream)
+        return (each for each in takewhile(lambda _: not stop.is_set(), packets) if each.size)
+
+    def _replayed(self) -> Iterator[Any]:
+        """From a container of its own, since seeking resets the decoder that another thread uses."""
+        container = self._closing.enter_context(open_file(Path(self._address.secret)))
+        stream, count = video_stream(container), 2
+        while count > 1:
+            count = 0
+            for packet in container.demux(stream):
+                count += 1
+                yield packet
+            container.seek(0)
 
 
 @contextmanager
@@ -118,8 +122,8 @@ def connect(address: Address) -> Iterator[Connection]:
                 timeout=(TIMEOUT, TIMEOUT),
                 **OPEN_ARGUMENTS,
             )
-    with container:
-        yield Connection(container, address)
+    with container, ExitStack() as closing:
+        yield Connection(container, address, closing)
 
 
 def keep_connecting(
