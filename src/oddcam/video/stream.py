@@ -97,14 +97,12 @@ class Connection:
         return (each for each in takewhile(lambda _: not stop.is_set(), packets) if each.size)
 
     def _replayed(self) -> Iterator[Any]:
-        """From a container of its own, since seeking resets the decoder that another thread uses."""
+        """From its own container, since seeking resets the decoder that another thread uses."""
         container = self._closing.enter_context(open_file(Path(self._address.secret)))
-        stream, count = video_stream(container), 2
-        while count > 1:
-            count = 0
-            for packet in container.demux(stream):
-                count += 1
-                yield packet
+        stream = video_stream(container)
+        while (first := next(packets := container.demux(stream))).size:
+            yield first
+            yield from packets
             container.seek(0)
 
 
