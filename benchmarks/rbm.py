@@ -20,12 +20,20 @@ def ours(rates, *, is_sampled):
     )
 
 
+def products_alone():
+    weights, hidden = PATCHES[:100].T.copy(), PATCHES[:200, :100].copy()
+    for _ in range(len(PATCHES) // 100):
+        np.matmul(PATCHES[:100] @ weights @ weights.T, weights)
+        np.matmul(PATCHES[:200].T, hidden)
+
+
 WAYS = {
     "scikit-learn": lambda: BernoulliRBM(100, batch_size=100, n_iter=1, random_state=0).fit(
         PATCHES
     ),
     "oddcam, with sampled hidden units as there": lambda: ours(Rates(), is_sampled=True),
     "oddcam, as the detectors train": lambda: ours(Rates(0.1, 0.9, 2e-4), is_sampled=False),
+    "The limit: CD-1's matrix products alone": products_alone,
 }
 
 

@@ -14,7 +14,7 @@ import cv2
 import psutil
 import pytest
 import servers
-from conftest import need, program
+from conftest import program
 from playwright.sync_api import expect
 from scenes import Scene, Thing, runner, wrong_way
 from servers import LOGIN, PASSWORD, Publisher, Subscriber, Watch, WebServer, until
@@ -206,29 +206,41 @@ def test_nothing_is_lost_to_an_outage_and_a_kill(keep, broker, runners, model_fi
 
 
 @pytest.fixture
-def small_disk(tmp_path):
-    (disk := tmp_path / "disk").mkdir()
-    mounting = subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8m", "none", disk], check=False)
-    need(mounting.returncode == 0, "the right to mount a small disk")
-    yield disk
-    subprocess.run(["umount", "--lazy", disk], check=True)
-
-
-def test_a_full_disk_loses_no_event(small_disk, keep, runners, model_file, tmp_path):
-    hook, camera = keep(WebServer()), {"url": runners, "model": model_file}
-    notify = {"webhook": hook.url, "cooldown": 0}
-    watch = keep(
-        Watch(tmp_path, data=small_disk, cameras={"a": camera, "b": camera}, notify=notify)
+def disk(tmp_path):
+    """A folder, and a way to fill and free it. Where none may mount, writes are barred."""
+    (folder := tmp_path / "disk").mkdir()
+    mounting = subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=8m", "none", folder], check=False
     )
+
+    def set_full(watch, is_full):
+        if mounting.returncode:
+            parent = psutil.Process(watch.process.pid)
+            for process in parent, *parent.children(recursive=True):
+                process.rlimit(psutil.RLIMIT_FSIZE, (0 if is_full else -1, -1))
+        elif is_full:
+            with pytest.raises(OSError, match="No space"):
+                (folder / "filler").write_bytes(bytes(2**24))
+        else:
+            (folder / "filler").unlink()
+
+    yield folder, set_full
+    if not mounting.returncode:
+        subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+def test_a_full_disk_loses_no_event(disk, keep, runners, model_file, tmp_path):
+    hook, camera = keep(WebServer()), {"url": runners, "model": model_file}
+    (folder, set_full), notify = disk, {"webhook": hook.url, "cooldown": 0}
+    watch = keep(Watch(tmp_path, data=folder, cameras={"a": camera, "b": camera}, notify=notify))
     stored = until(watch.ended)
-    with pytest.raises(OSError, match="No space"):
-        (small_disk / "filler").write_bytes(bytes(2**24))
+    set_full(watch, True)
     until(lambda: watch.http.get("/healthz").status_code == 503)
     count = len(hook.posts)
     until(lambda: len(hook.posts) >= count + 2)
     assert watch.states() == ["watching", "watching"]
     assert watch.http.get(stored[0]["thumbnail"]).is_success
-    (small_disk / "filler").unlink()
+    set_full(watch, False)
     until(lambda: watch.http.get("/healthz").is_success)
     notified = {post["id"] for post in hook.posts}
     assert notified <= {event["id"] for event in watch.events()}
