@@ -106,6 +106,8 @@ def test_files_are_separate_unless_said_to_be_continuous(footage, model, tmp_pat
     paths = [write_video(tmp_path / f"{n}.mp4", footage[n : n + 50]) for n in (250, 300)]
     assert [event.incident for event in oddcam.scan(paths, model).events] == [1, 2]
     assert [event.incident for event in oddcam.scan(paths, model, continuous=True).events] == [1, 1]
+    shortened = oddcam.scan(paths, model, continuous=True, end=4.5)
+    assert [event.incident for event in shortened.events] == [1, 2]
     timed = oddcam.scan(paths, model, recorded_at="2027-06-01 12:00", timezone="Europe/Berlin")
     assert timed.events[1].started_at.isoformat() == "2027-06-01T12:00:05+02:00"
 

@@ -78,6 +78,7 @@ def test_the_documented_config_is_valid(load, monkeypatch):
         (f"{DOOR}timezone: Mars\n", "timezone: unknown time zone"),
         (f"{DOOR}notify:\n  webhook: me:s3cret@hook\n", "notify.webhook: give an address"),
         (DOOR.replace("rtsp://", "rtsp:/"), "cameras.door.url: it is not a URL"),
+        (DOOR.replace("@", "."), "cameras.door.url: the URL's port is not a number"),
         (DOOR.replace("rtsp", "file"), "cameras.door.url: a URL must begin"),
         (DOOR.replace("    url", "\turl"), "line 3: is not valid YAML; indent with spaces"),
         (DOOR.replace("url: ", "url: '"), "is not valid YAML"),

@@ -30,6 +30,8 @@ class Address:
         if url := _URL.fullmatch(typed):
             if (scheme := url["scheme"].lower()) not in _NETWORK:
                 raise ValueError(f"a URL must begin with one of {', '.join(sorted(_NETWORK))}")
+            if not re.fullmatch(r"(\[.*\]|[^:]+)(:\d*)?", url["host"]):
+                raise ValueError("the URL's port is not a number; is an @ missing?")
             parts = [part for part in (url["user"], url["password"]) if part is not None]
             login = ":".join(quote(unquote(part), safe="") for part in parts) + "@" * bool(parts)
             place = url["host"] + url["rest"]

@@ -77,8 +77,12 @@ class FrameMaker:
 
 
 def whole(recordings: Sequence[Recording], *, continuous: bool = False) -> list[Passage]:
+    def follows(earlier: Recording, later: Recording) -> bool:
+        is_read_to_its_end = earlier.window[1] >= earlier.outline.duration
+        return is_read_to_its_end and (continuous or later.follows(earlier))
+
     return [
-        Passage(n, each, [each.window], n > 0 and (continuous or each.follows(recordings[n - 1])))
+        Passage(n, each, [each.window], n > 0 and follows(recordings[n - 1], each))
         for n, each in enumerate(recordings)
     ]
 
