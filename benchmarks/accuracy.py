@@ -6,15 +6,17 @@ Each run has one core. `--keep` reuses the runs that benchmarks/.runs already ho
 import argparse
 import json
 import os
+import sys
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import Queue
 
 import numpy as np
-from common import RUNS, data_folder, publish, table
+from common import ROOT, RUNS, data_folder, publish, table
 
 import oddcam
+from oddcam import detectors
 from oddcam.detectors.fusion.cues import CUES
 from oddcam.evaluation.datasets import open_dataset
 from oddcam.evaluation.metrics import Roc
@@ -121,6 +123,29 @@ def ablation(run):
     return table(("Cues", *DATASETS), rows)
 
 
+def drawn_incidents():
+    """What the data sets hardly hold, on the tests' drawn scene."""
+    sys.path.append(str(ROOT / "tests"))
+    from scenes import Scene, Thing, bag, frames_of, on_lawn, runner, watch, wrong_way
+
+    things = {
+        "runner": runner(5),
+        "wrong way": wrong_way(5),
+        "on the lawn": on_lawn(5),
+        "bag": bag(5),
+        "large and slow": Thing(5, size=(70, 50), x=40, lasts=6),
+    }
+    rows = []
+    for left_out in None, *CUES:
+        detector = detectors.create("fusion", {"cues": [cue for cue in CUES if cue != left_out]})
+        detector.fit(frames_of(detector, Scene(seed=1).frames(60)))
+        missed = [
+            n for n, t in things.items() if not watch(detector, Scene(t, seed=3).frames(18))[1]
+        ]
+        rows.append([f"Without {left_out}" if left_out else "All", ", ".join(missed) or "none"])
+    return table(("Cues", "Missed"), rows)
+
+
 def energy_variants(run):
     variants = {
         "`ead-dbm`, 100 units": ("ead-dbm", {"hidden_units": 100}, False),
@@ -203,6 +228,7 @@ def main():
 
     for each in TABLES:
         publish("accuracy.md", each.__name__, each(stored))
+    publish("accuracy.md", "drawn_incidents", drawn_incidents())
     for dataset in DATASETS:
         runs = {name: stored(dataset, *system)["curves"] for name, system in SYSTEMS.items()}
         curves = {n: {k: Roc(*np.array(c)) for k, c in run.items()} for n, run in runs.items()}

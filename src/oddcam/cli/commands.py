@@ -194,7 +194,7 @@ def _serve(target: str, model: str | None, *, show: bool, **overrides: object) -
 def explain(
     model: Annotated[str, Argument(metavar="MODEL", help="A model file.", show_default=False)],
     source: Annotated[
-        str | None, Argument(metavar="[SOURCE]", help="Footage to show the model at work on.")
+        str | None, Argument(metavar="SOURCE", help="Footage to show the model at work on.")
     ] = None,
     output: options.Folder = "oddcam-explanation",
     at: Annotated[
@@ -289,7 +289,7 @@ def demo(
 @app.command()
 def detectors(
     name: Annotated[
-        str | None, Argument(metavar="[NAME]", help="Show this detector's settings.")
+        str | None, Argument(metavar="NAME", help="Show this detector's settings.")
     ] = None,
 ) -> None:
     """List the detectors, or the settings of one with their defaults."""

@@ -9,7 +9,7 @@ from oddcam.errors import UsageError
 Sources = Annotated[
     list[str],
     Argument(
-        metavar="SOURCE...",
+        metavar="SOURCE",
         help="Video files, folders of recordings, or folders of frames.",
         show_default=False,
     ),

@@ -4,6 +4,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
+from av.video.frame import PictureType
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from oddcam.arrays import Pixels, Size
@@ -17,7 +18,7 @@ IN_FRAGMENTS = {
     "frag_duration": "500000",
     "flush_packets": "1",
 }
-_BT601 = 6  # FFmpeg's AVCOL_SPC_SMPTE170M
+_BT709, _BT601 = 1, 6  # FFmpeg's AVCOL_SPC_BT709 and AVCOL_SPC_SMPTE170M
 
 
 class ClipWriter:
@@ -34,12 +35,13 @@ class ClipWriter:
         codec = self._stream.codec_context
         (codec.width, codec.height), codec.pix_fmt = size, "yuv420p"
         codec.time_base = Fraction(1, _TICKS)
-        codec.colorspace, codec.color_range = _BT601, ColorRange.MPEG
+        codec.color_range = ColorRange.MPEG
         codec.gop_size = 50  # for quick seeking
         codec.thread_type = "AUTO"
         self._scaler = Scaler()
         self._reformatter = VideoReformatter()
         self._start: float | None = None
+        self._is_709 = False
         self._last_tick = -1
 
     def write(self, rgb: Pixels, time: float) -> None:
@@ -47,21 +49,30 @@ class ClipWriter:
         self._encode(av.VideoFrame.from_ndarray(rgb, "rgb24"), time)
 
     def write_picture(self, picture: Picture) -> None:
-        self.write(self._scaler.rgb(picture, self._size), picture.time)
+        if picture.quarter_turns:
+            self.write(self._scaler.rgb(picture, self._size), picture.time)
+        else:
+            self._encode(picture.decoded, picture.time)
 
     def close(self) -> None:
         with self._container:
             self._container.mux(self._stream.encode())
 
     def _encode(self, image: av.VideoFrame, time: float) -> None:
+        if self._start is None:
+            # Keeping the source's colour space spares a conversion by way of RGB.
+            self._start, self._is_709 = time, image.colorspace == _BT709
+            self._stream.codec_context.colorspace = _BT709 if self._is_709 else _BT601
         frame = self._reformatter.reformat(
             image,
+            *self._size,
             format="yuv420p",
-            dst_colorspace=Colorspace.ITU601,
+            interpolation="AREA",
+            dst_colorspace=Colorspace.ITU709 if self._is_709 else Colorspace.ITU601,
             dst_color_range=ColorRange.MPEG,
             threads=1,
         )
-        self._start = time if self._start is None else self._start
+        frame.pict_type = PictureType.NONE  # or the encoder would copy the source's
         frame.time_base = Fraction(1, _TICKS)
         frame.pts = self._last_tick = max(self._last_tick + 1, round((time - self._start) * _TICKS))
         self._container.mux(self._stream.encode(frame))
