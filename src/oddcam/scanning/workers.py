@@ -2,6 +2,7 @@
 
 import logging
 import multiprocessing
+import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -107,6 +108,8 @@ def workers_at(address: str | None) -> Iterator[Workers]:
     if address is None:
         yield Workers()
         return
+    # Under `uv run`, Ray would upload the working folder, footage and all, and install it anew.
+    os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
     try:
         import ray
     except ImportError:
