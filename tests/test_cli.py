@@ -142,7 +142,13 @@ def test_an_interrupted_scan_leaves_the_earlier_results(
     oddcam("scan", odd_video, "--model", model_file, "-o", "out")
     before = results()
     command = ["-m", "oddcam", "scan", *[usual_video] * 20, "--model", model_file, "-o", "out"]
-    process = subprocess.Popen([sys.executable, *command], stderr=subprocess.PIPE, text=True)
+    process = subprocess.Popen(
+        [sys.executable, *command],
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell's background job ignores Ctrl-C, and so would its children.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     while len(list(tmp_path.glob("out/.*cache/*.json"))) < 2 and process.poll() is None:
         time.sleep(0.02)
     process.send_signal(stop)

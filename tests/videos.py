@@ -22,6 +22,7 @@ def write_video(
         context = stream.codec_context
         context.height, context.width = first.shape
         context.pix_fmt = pixels
+        context.thread_count = 1  # so that the bytes do not depend on the number of cores
         if not options:
             context.bit_rate = 2_000_000
         if times is not None:

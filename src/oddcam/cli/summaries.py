@@ -84,5 +84,5 @@ def _show_table(rows: Iterable[tuple[str, ...]]) -> None:
 
 def _as_typed(default: object) -> str:
     if isinstance(default, tuple):
-        return ",".join(map(str, default)) or "none"
+        return ", ".join(map(str, default)) or "none"
     return "auto" if default is None else str(default)
