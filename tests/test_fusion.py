@@ -60,6 +60,11 @@ def test_an_incident_is_one_event_with_its_reason_and_a_box_that_follows(model, 
             assert width < 130
 
 
+@pytest.mark.parametrize("seed", range(3, 8))
+def test_whoever_is_passing_as_a_recording_starts_looks_usual(model, seed):
+    assert watch(model, Scene(seed=seed).frames(3))[0].max() < 0.5
+
+
 @pytest.mark.parametrize("nuisance", NUISANCES)
 def test_a_nuisance_raises_nothing_and_leaves_no_blindness(model, nuisance):
     events = watch(model, Scene(runner(24), seed=4, spoil=nuisance).frames(30))[1]

@@ -10,6 +10,7 @@ from videos import read_video
 
 import oddcam
 from oddcam import detectors
+from oddcam.evaluation.datasets import open_dataset
 
 
 @pytest.fixture(scope="module")
@@ -48,11 +49,24 @@ def test_covariance_on_umn(data, name, training, adapt):
     assert result.intervals_caught >= 0.8
 
 
-def test_avenue_raises_the_man_the_papers_and_the_child(data):
-    model = oddcam.learn(data / "avenue-part/training_videos")
-    for number, first, last in (19, 108, 247), (20, 64, 240), (21, 13, 65):
-        events = oddcam.scan(data / f"avenue-part/testing_videos/{number}.avi", model).events
-        assert any(e.first_frame <= last and e.last_frame >= first for e in events), number
+@pytest.fixture(scope="module")
+def avenue(data):
+    return oddcam.learn(data / "avenue-part/training_videos")
+
+
+@pytest.mark.parametrize("number", [19, 20, 21], ids=["man", "papers", "child"])
+def test_avenue_raises_an_event_with_its_box_on_what_is_labelled(data, avenue, number):
+    [clip] = [c for c in open_dataset(data / "avenue-part").clips if c.name == str(number)]
+    masks = dict(clip.masks())
+    events = oddcam.scan(clip.recording.path, avenue).events
+    boxes = [(masks[m.frame], m.boxes[0]) for event in events for m in event.moments]
+    hits = [mask[y : y + h, x : x + w].any() for mask, (x, y, w, h) in boxes if mask.any()]
+    assert np.mean(hits) > 0.6
+
+
+def test_avenues_walkers_at_three_times_their_pace_are_too_fast(data, avenue):
+    images = read_video(data / "avenue-part/training_videos/11.mp4")
+    assert np.mean(watch(avenue, images[::8], 25 * 3 / 8)[0] >= 1) > 0.5
 
 
 @pytest.mark.parametrize(("name", "split"), [("shaking-camera", 26), ("motorway-720p", 11)])

@@ -15,7 +15,7 @@ from oddcam.detectors.fusion.sight import Sight
 from oddcam.features.scene.grid import spread
 from oddcam.features.scene.motion import TICK
 
-_DOUBT = 0.35  # of weight; a speck's speed is shrunk towards none
+_DOUBT = 0.25  # of weight; a speck's speed is shrunk towards none
 DIRECTIONS = 8
 _ANGLES = 2 * np.pi * np.arange(DIRECTIONS) / DIRECTIONS
 COMPASS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], 1).astype(np.float32)
@@ -262,8 +262,8 @@ class Crowd(Cue):
         return np.empty(0)
 
     def raw(self, sight: Sight, usual: Floats) -> Floats | float:
-        """The covariance says how unusual. The motion says where, and whether it is a crowd's."""
-        if not sight.crowd:
+        """It is a crowd's motion only if it is scattered over the view."""
+        if sight.crowd is None:
             return 0.0
         motion = np.sqrt(np.abs(sight.velocity).sum(axis=0))
         scatter = 0.0
@@ -272,7 +272,7 @@ class Crowd(Cue):
             places = np.arange(len(shares), dtype=np.float32)
             scatter += float(shares @ places**2 - (shares @ places) ** 2)
         is_crowd = min(max(scatter, 0) ** 0.5 / 5, 1)
-        return np.asarray(motion * (sight.crowd * is_crowd / (float(motion.max()) + 1e-6)))
+        return np.asarray(sight.crowd * is_crowd)
 
     def words(self, sight: Sight, usual: Floats, place: int) -> str:
         return "the whole crowd is moving much more than usual"

@@ -70,9 +70,9 @@ class Judge:
                     # Just after a cut, it is the mean of what little there is, and of a doubt.
                     rate = max(
                         1 - math.exp(-sight.seconds / cue.lag),
-                        sight.seconds / (self._seconds + 0.04),
+                        sight.seconds / (self._seconds + 0.07),
                     )
-                    carried = earlier + cv2.dilate(earlier, _NEIGHBOURS)
+                    carried = earlier + cv2.dilate(earlier, _NEIGHBOURS, iterations=2)
                     cv2.addWeighted(layer, rate, carried, (1 - rate) / 2, 0, layer)
                 if cue.release and self._seconds > cue.release:
                     np.maximum(layer, earlier * math.exp(-sight.seconds / cue.release), out=layer)

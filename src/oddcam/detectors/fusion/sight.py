@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
+import cv2
 import numpy as np
 
 from oddcam.arrays import Arrays, Floats, Ints, Pixels, nested, within
@@ -19,6 +20,8 @@ _STEPS = 3000
 _BATCH = 100
 _ATOMS = 48
 _STIRRING = 0.1
+# Contrast saturates, so that a white coat is no stranger than a grey one.
+_SHADES = (0.5 + 0.25 * np.tanh((np.arange(256) - 128) / 35)).astype(np.float32)
 
 
 @dataclass(slots=True)
@@ -32,7 +35,7 @@ class Sight:
     travelled: Floats  # the weight of what has come some way
     places: Ints | None
     errors: Floats | None  # of the RBM, at those places
-    crowd: float  # how far the whole frame's motion is from the usual
+    crowd: Floats | None  # how far the whole frame's motion is from the usual, where it is wildest
     stays: Floats | None
 
 
@@ -71,16 +74,18 @@ class Senses:
             travelled,
             seen.places,
             errors,
-            self._unrest(motion) if with_crowd and weight.max() > _STIRRING else 0.0,
+            self._unrest(motion) if with_crowd and is_stirring(motion) else None,
             seen.stays,
         )
 
-    def _unrest(self, motion: Floats) -> float:
+    def _unrest(self, motion: Floats) -> Floats | None:
         """A crowd that is calmer than usual is no alarm, so only more varied flow counts."""
         descriptor = describe(motion)
         if (descriptor - self.crowd.mean_atom)[_FLOW_VARIANCES].sum() <= 0:
-            return 0.0
-        return float(self.crowd.distance(descriptor[None])[0])
+            return None
+        wild = np.sqrt(spread((motion[5] ** 2 + motion[6] ** 2) / (motion[4] + 0.3), 1.0, 1.3))
+        distance = float(self.crowd.distance(descriptor[None])[0])
+        return np.asarray(wild * (distance / (float(wild.max()) + 1e-6)))
 
     def arrays(self) -> Arrays:
         return nested("rbm", self.rbm.arrays()) | nested("crowd", self.crowd.arrays())
@@ -94,6 +99,10 @@ _FLOW_VARIANCES = [15, 21]  # of u and v, in the upper triangle of F3's covarian
 BLANK_PATCH = np.full((1, PATCH * PATCH), 128, np.uint8)
 
 
+def is_stirring(motion: Floats) -> bool:
+    return bool(spread(motion[0], 1.0, 1.3).max() > _STIRRING)
+
+
 def describe(motion: Floats) -> Floats:
     u, v = motion[5:] / (motion[4] + 0.3)
     descriptors = log_euclidean(cell_covariances(pixel_features("F3", u, u, v), (1, 1)), 1e-2)
@@ -101,5 +110,4 @@ def describe(motion: Floats) -> Floats:
 
 
 def as_rows(patches: Pixels) -> Floats:
-    rows: Floats = np.multiply(patches, 1 / 255, dtype=np.float32)
-    return rows
+    return np.asarray(cv2.LUT(patches, _SHADES), np.float32)

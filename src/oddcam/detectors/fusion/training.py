@@ -13,7 +13,7 @@ from oddcam.detectors.fusion.cues import Cue
 from oddcam.detectors.fusion.habits import Habits
 from oddcam.detectors.fusion.hours import Hours
 from oddcam.detectors.fusion.judge import Expectations, Judge, note
-from oddcam.detectors.fusion.sight import BLANK_PATCH, Senses, Sight, describe
+from oddcam.detectors.fusion.sight import BLANK_PATCH, Senses, Sight, describe, is_stirring
 from oddcam.errors import InputError
 from oddcam.features.scene.motion import CHANNELS
 from oddcam.features.scene.observer import Observation
@@ -94,11 +94,11 @@ class Sample:
     def _learn_senses(self, rng: np.random.Generator) -> Senses:
         patches, descriptors = [BLANK_PATCH], []
         blocks = self._blocks.every(1 + len(self._blocks) // _SENSE_BLOCKS)
-        for seen in chain.from_iterable(block for _, block in blocks):
-            if seen.patches is not None and seen.motion is not None:
+        for number, seen in enumerate(chain.from_iterable(block for _, block in blocks)):
+            if seen.patches is not None:
                 patches.append(rng.permutation(seen.patches)[:_PATCHES_A_FRAME])
-                if len(patches) % 4 == 2:
-                    descriptors.append(describe(seen.motion))
+            if number % 4 == 0 and seen.motion is not None and is_stirring(seen.motion):
+                descriptors.append(describe(seen.motion))
         descriptors = descriptors or [
             describe(np.zeros((CHANNELS, *self._ground.shape), np.float32))
         ]

@@ -19,10 +19,11 @@ _WINDOW = (8, 8)
 _LEAST_CHANGE = 4  # grey levels
 _LEAST_FIT = 0.1
 _FAR = 3.0  # pixels
+_BRISK = 5.0  # pixels a tick, past which ever fewer of a thing's points are followed
 _EVERYWHERE = 0.6  # so much of the picture does not move at once
 _SUDDEN = 0.05
 _FORGETTING = 0.25  # seconds over which a point's velocity is averaged
-_WOBBLE = 2.5
+_WOBBLE = 2.7
 _TRAVEL = 8.0  # pixels; a branch sways less, and so does a digit that changes
 _NONE: Any = None
 
@@ -77,8 +78,7 @@ class Tracker:
             return motion
         rows, columns = np.divmod(cells, change.shape[1])
         points = (columns + 1j * rows).astype(np.complex64) * _CELL + (_CELL - 1) / 2 * (1 + 1j)
-        levels = 2 if elapsed < 1.5 * TICK else 3
-        origins, residual = _flow(pixels, before, points, levels)
+        origins, residual = _flow(pixels, before, points, 3 if elapsed < 1.5 * TICK else 4)
         # The share of a cell's change that its shift explains.
         fit = 1 - residual / (cv2.GaussianBlur(change.astype("f"), (3, 3), 0).ravel()[cells] + 0.5)
         kept = np.flatnonzero(fit > _LEAST_FIT)
@@ -87,21 +87,22 @@ class Tracker:
         cells, points, origins, fit = cells[kept], points[kept], origins[kept], fit[kept]
         past, shifts = _recall(history, origins), points - origins
         velocity: Vectors = shifts * np.complex64(TICK / elapsed)
-        lengths = np.abs(shifts)
+        lengths, speeds = np.abs(shifts), np.abs(velocity) + 1e-6
         is_expected = (past.trust > 0.1) & (np.abs(velocity - past.velocity) < 0.2 * lengths)
-        # A false match mostly lies far away, and does not lead back to where it came from.
-        doubted, trust = np.flatnonzero((lengths > _FAR) & ~is_expected), fit.copy()
-        if len(doubted):
-            miss = np.abs(_flow(before, pixels, origins[doubted], levels)[0] - points[doubted])
-            trust[doubted] *= miss < 0.5 + 0.2 * lengths[doubted]
+        # A false match mostly lies far away, and its neighbours do not share it.
+        miss = np.abs(shifts - _neighbours_mean(shifts, fit, cells, change.shape))
+        trust = fit * ((lengths <= _FAR) | is_expected | (miss < 0.5 + 0.25 * lengths))
         now = self._blend(past, trust, velocity, shifts, elapsed)
         self._history = _stored(now, cells, change.shape)
         # What was not there a frame ago may be a glitch, until the next frame bears it out.
-        present = foreground.ravel()[cells] * np.clip(
-            past.trust * 8, 0.3 if self._steps > 1 else 1, 1
-        )
+        present, borne_out = foreground.ravel()[cells], np.zeros_like(speeds)
+        if self._steps > 1:
+            along = (velocity * past.velocity.conj()).real / speeds
+            borne_out = np.clip(along, 0, speeds) * (past.trust > 0.02)
+            present *= np.clip(past.trust * 8, 0.2, 1)
+        present *= np.minimum((borne_out + _FAR) / speeds, 1)
         places = rows[kept] * _CELL // PLACE * motion.shape[2] + columns[kept] * _CELL // PLACE
-        channels = _channels(now, trust * present, fit * present, velocity)
+        channels = _channels(now, trust * present, fit * present, velocity, borne_out)
         for sums, values in zip(motion.reshape(CHANNELS, -1), channels, strict=True):
             sums[:] = np.bincount(places, values, len(sums))
         return motion
@@ -121,18 +122,30 @@ class Tracker:
         )
 
 
-def _channels(tracks: _Tracks, steady: Floats, loose: Floats, velocity: Vectors) -> list[Floats]:
+def _channels(
+    tracks: _Tracks, steady: Floats, loose: Floats, velocity: Vectors, borne_out: Floats
+) -> list[Floats]:
     # Wheels glide where legs swing, and flow that jumps about is often wrong.
     evenness = 1.6 * np.exp(-_WOBBLE * tracks.wobble / (0.3 + np.abs(tracks.velocity)))
     weight = steady * tracks.trust * evenness
-    flow, travelled = (
-        weight * tracks.velocity,
-        np.clip(2 * np.abs(tracks.travel) / _TRAVEL - 1, 0, 1),
-    )
+    travelled = weight * np.clip(2 * np.abs(tracks.travel) / _TRAVEL - 1, 0, 1)
+    weight *= np.clip(borne_out / _BRISK, 1, 4) ** 1.5  # each stands for those that were lost
+    flow = weight * tracks.velocity
     # Running limbs often fail the check, so their flow counts as loose motion, but only so far.
     limit = np.where(steady > 0, 1, np.minimum(1, _FAR / (np.abs(velocity) + 1e-6)))
     rush = loose * limit * velocity
-    return [weight, flow.real, flow.imag, weight * travelled, loose, rush.real, rush.imag]
+    return [weight, flow.real, flow.imag, travelled, loose, rush.real, rush.imag]
+
+
+def _neighbours_mean(
+    shifts: Vectors, weights: Floats, cells: Ints, shape: tuple[int, ...]
+) -> Vectors:
+    own = np.stack([weights * shifts, weights], axis=1)
+    field = np.zeros((shape[0] * shape[1], 2), np.complex64)
+    field[cells] = own
+    sums = cv2.boxFilter(field.view(np.float32).reshape(*shape, 4), -1, (3, 3), normalize=False)
+    others = sums.view(np.complex64).reshape(-1, 2)[cells] - own
+    return np.asarray(others[:, 0] / (others[:, 1].real + 1e-3))
 
 
 def _stored(tracks: _Tracks, cells: Ints, shape: tuple[int, ...]) -> Floats:
@@ -158,7 +171,7 @@ def _recall(history: Floats | None, origins: Vectors) -> _Tracks:
 
 def _flow(first: Pixels, second: Pixels, points: Vectors, levels: int) -> tuple[Vectors, Floats]:
     moved, is_found, residual = cv2.calcOpticalFlowPyrLK(
-        first, second, _pairs(points), _NONE, winSize=_WINDOW, maxLevel=levels, criteria=(3, 6, 0.1)
+        first, second, _pairs(points), _NONE, winSize=_WINDOW, maxLevel=levels, criteria=(3, 3, 0.2)
     )
     return moved.view(np.complex64)[:, 0], np.where(is_found, residual, np.float32(255))[:, 0]
 

@@ -94,7 +94,7 @@ class Observer:
             foreground *= watched.repeat(2, axis=0).repeat(2, axis=1)
         observation.motion = self._tracker.step(pixels, foreground, max(elapsed, 0.02))
         # Under a light that it has no look for, everything looks unusual.
-        if observation.motion is not None and tone.misfit < _OWN_LOOK:
+        if observation.motion is not None and tone.misfit < _OWN_LOOK and not stays.has_ghosts:
             self._cut_patches(observation, toned, from_now < from_learned)
         if is_due:
             stays.update(toned, self._look.picture, self._since_step, self._tracker.noise)

@@ -21,16 +21,23 @@ class Stays:
         self.things: Floats | None = None  # the seconds that each pixel's thing has stayed
         self._settling = half.copy()  # what each pixel has lately been
         self._age, self._hidden, self._alone = np.zeros((3, *half.shape), np.float32)
+        self._seconds = 0.0
+
+    @property
+    def has_ghosts(self) -> bool:
+        """The background began as a frame, and may still show whoever was passing then."""
+        return self._seconds < 2 * _SETTLED
 
     def relight(self, half: Pixels) -> None:
         """The light has changed all over. Only the things known so far are kept."""
         is_thing = np.zeros(half.shape, bool) if self.things is None else self.things > 0
         self.background = np.where(is_thing, self.background, half)
-        self._settling = half.copy()
+        self._settling, self._seconds = half.copy(), 0.0
         self._age *= is_thing
 
     def update(self, half: Pixels, empty: Pixels, seconds: float, noise: float) -> None:
         """`empty` is the learned scene, whose return is no arrival."""
+        self._seconds += seconds
         contrast = max(_LEAST_CONTRAST, 2 * noise)
         differs = cv2.absdiff(half, self.background) > contrast
         is_steady = differs & (cv2.absdiff(half, self._settling) <= contrast)
