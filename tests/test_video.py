@@ -12,7 +12,7 @@ from videos import X264, write_video
 
 import oddcam
 from oddcam.video.file import VideoFile
-from oddcam.video.picture import Scaler
+from oddcam.video.picture import Picture, Scaler
 from oddcam.video.request import Request
 
 X265 = {"crf": "20", "preset": "ultrafast", "x265-params": "log-level=none:keyint=20"}
@@ -76,6 +76,24 @@ def test_containers_codecs_and_pixel_formats(images, model, plain, tmp_path, nam
         grey = Scaler().grey(picture, (320, 208))
         assert np.array_equal(grey, Scaler().grey(everything[picture.index], (320, 208)))
         assert np.abs(grey.astype(int) - images[picture.index]).mean() < 3
+
+
+@pytest.mark.parametrize("size", [(1280, 832), (1366, 770), (700, 418)])
+@pytest.mark.parametrize(
+    ("pixel_format", "is_full"),
+    [("yuv420p", False), ("yuv420p", True), ("yuvj422p", True), ("yuv420p10le", False)],
+)
+def test_a_large_picture_shrinks_to_the_greys_that_it_shows(size, pixel_format, is_full):
+    def ramps(width, height):
+        y, x = (np.mgrid[:height, :width] + 0.5) / [[[height]], [[width]]]
+        return 127.5 + 127.5 * np.sin(9 * x) * np.cos(5 * y)
+
+    rgb = np.repeat(ramps(*size).round().astype(np.uint8)[..., None], 3, axis=2)
+    frame = av.VideoFrame.from_ndarray(rgb, "rgb24").reformat(
+        format=pixel_format, dst_color_range="JPEG" if is_full else "MPEG"
+    )
+    upright = Scaler().grey(Picture(0, 0, frame, quarter_turns=1), (208, 320))
+    assert np.abs(upright - np.rot90(ramps(320, 208))).max() < 2.5
 
 
 def test_a_variable_frame_rate(images, model, plain, tmp_path):

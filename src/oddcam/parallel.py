@@ -19,7 +19,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_THREADS = 4  # beyond this, the Python between array operations is the limit
-_READ_AHEAD = 16
+_READ_AHEAD = 32
 _has_one_core = False
 
 
@@ -80,8 +80,10 @@ def read_ahead(items: Generator[T, None, None]) -> Iterator[T]:
         return list(islice(items, _READ_AHEAD))
 
     if cores() == 1:
+        # Taking turns item by item, the two would keep emptying the processor's caches.
         with closing(items):
-            yield from items
+            while ready := batch():
+                yield from ready
         return
     with closing(items), ThreadPoolExecutor(1) as thread:
         coming = deque(thread.submit(batch) for _ in range(2))

@@ -1,15 +1,17 @@
 """A decoded picture, and its conversion to upright arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import av
+import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
 
 from oddcam.arrays import Pixels, Size
 from oddcam.errors import InputError, UsageError
+from oddcam.video.halving import halved_luma
 
 MOST_PIXELS = 8192 * 8192  # twice an 8K frame
 
@@ -37,23 +39,32 @@ class Scaler:
         self._reformatter = VideoReformatter()
 
     def grey(self, picture: Picture, size: Size) -> Pixels:
-        return self._convert(picture, size, "gray")
+        halved = halved_luma(picture.decoded, _as_stored(picture, size))
+        if halved is None:
+            return self._convert(picture, size, "gray")
+        pixels = self._convert(replace(picture, decoded=halved), size, "gray")
+        if picture.decoded.color_range == ColorRange.JPEG or "j" in picture.decoded.format.name:
+            return pixels
+        # FFmpeg takes any grey frame for full range, but this one ran from 16 to 235.
+        return np.asarray(cv2.addWeighted(pixels, 255 / 219, pixels, 0, -16 * 255 / 219), np.uint8)
 
     def rgb(self, picture: Picture, size: Size) -> Pixels:
         return self._convert(picture, size, "rgb24")
 
     def _convert(self, picture: Picture, size: Size, pixel_format: str) -> Pixels:
-        width, height = size[::-1] if picture.quarter_turns % 2 else size
         scaled = self._reformatter.reformat(
             picture.decoded,
-            width,
-            height,
+            *_as_stored(picture, size),
             pixel_format,
             interpolation="AREA",
             dst_color_range=ColorRange.JPEG,
             threads=1,
         )
         return np.array(np.rot90(scaled.to_ndarray(), picture.quarter_turns), np.uint8, order="C")
+
+
+def _as_stored(picture: Picture, size: Size) -> Size:
+    return size[::-1] if picture.quarter_turns % 2 else size
 
 
 def check_size(size: Size) -> None:

@@ -23,12 +23,13 @@ from oddcam.detectors.fusion.judge import Expectations, Judge
 from oddcam.detectors.fusion.sight import Senses
 from oddcam.detectors.fusion.training import Learned, Sample
 from oddcam.detectors.settings import SEPARATED, Settings
-from oddcam.features.scene.grid import PLACE, shrunk
+from oddcam.features.scene.grid import PLACE
 from oddcam.features.scene.looks import Look
 from oddcam.features.scene.observer import Mode, Observer
 from oddcam.features.scene.stays import LONGEST_STAY
 from oddcam.progress import Progress
 from oddcam.video.footage import Frame
+from oddcam.video.halving import shrunk
 
 _FIRST_FRAMES = 120  # whose median is the first picture of the empty scene
 _SETTLING = 6.0  # seconds after which nothing remains of a cut

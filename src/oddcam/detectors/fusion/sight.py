@@ -60,7 +60,7 @@ class Senses:
         return cls(rbm, OnlineSVDD(atoms, weights, typical_distance(atoms), len(descriptors)))
 
     def sight(self, seen: Observation, motion: Floats, *, with_crowd: bool = True) -> Sight:
-        weight, u, v, travelled = spread(motion[:4], 1.0, 1.3)
+        weight, u, v, travelled = over_a_walker(motion[:4])
         errors = None
         if seen.patches is not None:
             rows = as_rows(seen.patches)
@@ -74,7 +74,7 @@ class Senses:
             travelled,
             seen.places,
             errors,
-            self._unrest(motion) if with_crowd and is_stirring(motion) else None,
+            self._unrest(motion) if with_crowd and is_stirring(weight) else None,
             seen.stays,
         )
 
@@ -83,7 +83,7 @@ class Senses:
         descriptor = describe(motion)
         if (descriptor - self.crowd.mean_atom)[_FLOW_VARIANCES].sum() <= 0:
             return None
-        wild = np.sqrt(spread((motion[5] ** 2 + motion[6] ** 2) / (motion[4] + 0.3), 1.0, 1.3))
+        wild = np.sqrt(over_a_walker((motion[5] ** 2 + motion[6] ** 2) / (motion[4] + 0.3)))
         distance = float(self.crowd.distance(descriptor[None])[0])
         return np.asarray(wild * (distance / (float(wild.max()) + 1e-6)))
 
@@ -99,8 +99,12 @@ _FLOW_VARIANCES = [15, 21]  # of u and v, in the upper triangle of F3's covarian
 BLANK_PATCH = np.full((1, PATCH * PATCH), 128, np.uint8)
 
 
-def is_stirring(motion: Floats) -> bool:
-    return bool(spread(motion[0], 1.0, 1.3).max() > _STIRRING)
+def over_a_walker(maps: Floats) -> Floats:
+    return spread(maps, 1.0, 1.3)
+
+
+def is_stirring(weight: Floats) -> bool:
+    return bool(weight.max() > _STIRRING)
 
 
 def describe(motion: Floats) -> Floats:

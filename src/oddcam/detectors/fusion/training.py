@@ -13,7 +13,14 @@ from oddcam.detectors.fusion.cues import Cue
 from oddcam.detectors.fusion.habits import Habits
 from oddcam.detectors.fusion.hours import Hours
 from oddcam.detectors.fusion.judge import Expectations, Judge, note
-from oddcam.detectors.fusion.sight import BLANK_PATCH, Senses, Sight, describe, is_stirring
+from oddcam.detectors.fusion.sight import (
+    BLANK_PATCH,
+    Senses,
+    Sight,
+    describe,
+    is_stirring,
+    over_a_walker,
+)
 from oddcam.errors import InputError
 from oddcam.features.scene.motion import CHANNELS
 from oddcam.features.scene.observer import Observation
@@ -97,8 +104,9 @@ class Sample:
         for number, seen in enumerate(chain.from_iterable(block for _, block in blocks)):
             if seen.patches is not None:
                 patches.append(rng.permutation(seen.patches)[:_PATCHES_A_FRAME])
-            if number % 4 == 0 and seen.motion is not None and is_stirring(seen.motion):
-                descriptors.append(describe(seen.motion))
+            motion = seen.motion
+            if number % 4 == 0 and motion is not None and is_stirring(over_a_walker(motion[0])):
+                descriptors.append(describe(motion))
         descriptors = descriptors or [
             describe(np.zeros((CHANNELS, *self._ground.shape), np.float32))
         ]

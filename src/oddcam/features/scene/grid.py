@@ -1,23 +1,12 @@
 """The grid of places that `fusion` keeps its maps on."""
 
 from functools import lru_cache
-from typing import Any
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from oddcam.arrays import Floats
 
 PLACE = 8  # pixels of the analysed frame, each way
-
-
-def shrunk(image: NDArray[Any], factor: int) -> NDArray[Any]:
-    """By halves, which OpenCV does many times faster than other factors."""
-    while factor > 1:
-        size = image.shape[1] // 2, image.shape[0] // 2
-        image, factor = cv2.resize(image, size, interpolation=cv2.INTER_AREA), factor // 2
-    return image
 
 
 def spread(maps: Floats, across: float, down: float | None = None) -> Floats:

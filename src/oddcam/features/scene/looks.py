@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from oddcam.arrays import Arrays, Floats, Pixels
-from oddcam.features.scene.grid import shrunk
 from oddcam.features.structure import agreement, has_structure, structure_of
+from oddcam.video.halving import shrunk
 
 MOST_LOOKS = 8
 _SAME_VIEW = 0.27

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddcam.arrays import Floats, Ints, Pixels
-from oddcam.features.scene.grid import PLACE, shrunk
+from oddcam.features.scene.grid import PLACE
+from oddcam.video.halving import shrunk
 
 Vectors: TypeAlias = NDArray[np.complexfloating[Any, Any]]  # x + iy
 

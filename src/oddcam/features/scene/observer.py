@@ -10,13 +10,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from oddcam.arrays import Bools, Floats, Ints, Pixels
-from oddcam.features.scene.grid import PLACE, shrunk, spread
+from oddcam.features.scene.grid import PLACE, spread
 from oddcam.features.scene.looks import MOST_LOOKS, Look, Tone
 from oddcam.features.scene.motion import Tracker
 from oddcam.features.scene.stays import Stays
 from oddcam.features.scene.steadying import camera_motion, displacement, steadied
 from oddcam.features.structure import has_structure, structure_of
 from oddcam.video.footage import Frame
+from oddcam.video.halving import shrunk
 
 Mode = Literal["frozen", "adapting", "learning"]
 
@@ -176,6 +177,8 @@ class Observer:
         assert observation.motion is not None
         assert self._stays is not None
         weight = observation.motion[0]
+        if not weight.any():
+            return
         places = np.flatnonzero(spread(weight, 0.7) > 0.3)
         places = places[sum(np.divmod(places, weight.shape[1])) % 2 == 0]  # they overlap widely
         if not len(places):
