@@ -57,6 +57,28 @@ def shaking(image, time):
     return shifted(image, *noise(2, 2, time))
 
 
+def rain(image, time):
+    streaks = np.zeros_like(image)
+    drops = np.random.default_rng(round(time * 1000)).integers(
+        0, (*image.shape[::-1], 14), (200, 3)
+    )
+    for x, y, length in drops.tolist() if time > 3 else ():
+        cv2.line(streaks, (x, y), (x + 2 + length // 4, y + 8 + length), 80, 1, cv2.LINE_AA)
+    return cv2.add(image, streaks)
+
+
+def snow(image, time):
+    image, (height, width) = image.copy(), image.shape
+    for x, y, size, phase in np.random.default_rng(1).random((100, 4)) if time > 3 else ():
+        at = (
+            x * width + 6 * np.sin(2 * time + 6 * phase),
+            (y + time * (0.2 + size / 3)) % 1 * height,
+        )
+        centre = round(16 * at[0]), round(16 * at[1])
+        cv2.circle(image, centre, round(8 + 16 * size), 235, -1, cv2.LINE_AA, 4)
+    return image
+
+
 def waving_trees(image, time):
     y, x = np.mgrid[: image.shape[0], : image.shape[1]].astype(np.float32)
     sway = 2.5 * np.sin(5 * time + y / 15 + x / 40) * (y < 70) * (x < 130)
@@ -76,5 +98,5 @@ def grey_frames(image, time):
 
 NUISANCES = [
     *(lights_off, lights_on, one_lamp, dusk, infrared, sensor_noise, compression_pulses),
-    *(shaking, waving_trees, clock, grey_frames),
+    *(shaking, rain, snow, waving_trees, clock, grey_frames),
 ]

@@ -6,7 +6,7 @@ from itertools import chain
 import cv2
 import numpy as np
 import pytest
-from nuisances import NUISANCES, grey_frames, infrared, lights_off, shifted
+from nuisances import NUISANCES, grey_frames, infrared, lights_off, rain, shifted
 from scenes import (
     LAWN,
     PATH,
@@ -58,6 +58,16 @@ def test_an_incident_is_one_event_with_its_reason_and_a_box_that_follows(model, 
             assert x - 15 <= thing.x + thing.speed * (moment.time - thing.enters) <= x + width + 15
             assert y - 8 <= thing.y <= y + height + 8
             assert width < 130
+
+
+def test_a_walker_in_white_or_beside_a_parked_car_looks_usual(model):
+    parked = Thing(0, y=PATH - 18, x=170, speed=0, size=(50, 26), grey=70)
+    assert watch(model, Scene(Thing(5, grey=245), parked, seed=3).frames(18))[1] == []
+
+
+def test_a_pale_runner_is_found_in_the_rain(model):
+    events = watch(model, Scene(runner(8, grey=245), seed=3, spoil=rain).frames(14))[1]
+    assert [event.kind for event in events] == ["speed"]
 
 
 @pytest.mark.parametrize("seed", range(3, 8))

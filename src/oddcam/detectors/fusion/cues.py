@@ -244,7 +244,7 @@ class Appearance(Cue):
             return 0.0
         mean, deviation = usual.reshape(2, -1)[:, sight.places]
         excess = np.zeros_like(sight.weight)
-        excess.flat[sight.places] = 2 * np.maximum(sight.errors - mean, 0) / (deviation + 0.06)
+        excess.flat[sight.places] = 2 * np.maximum(sight.errors - mean, 0) / (deviation + 0.04)
         return spread(excess, 1.0, 1.3)
 
     def words(self, sight: Sight, usual: Floats, place: int) -> str:
@@ -262,7 +262,7 @@ class Crowd(Cue):
         return np.empty(0)
 
     def raw(self, sight: Sight, usual: Floats) -> Floats | float:
-        """It is a crowd's motion only if it is scattered over the view."""
+        """It is a crowd's motion only if it is scattered over the view, and gets somewhere."""
         if sight.crowd is None:
             return 0.0
         motion = np.sqrt(np.abs(sight.velocity).sum(axis=0))
@@ -271,7 +271,7 @@ class Crowd(Cue):
             shares = motion.sum(axis=axis) / (motion.sum() + 1e-6)
             places = np.arange(len(shares), dtype=np.float32)
             scatter += float(shares @ places**2 - (shares @ places) ** 2)
-        is_crowd = min(max(scatter, 0) ** 0.5 / 5, 1)
+        is_crowd = min(max(scatter, 0) ** 0.5 / 5, 1) * min(float(sight.travelled.sum()) / 10, 1)
         return np.asarray(sight.crowd * is_crowd)
 
     def words(self, sight: Sight, usual: Floats, place: int) -> str:

@@ -12,7 +12,7 @@ from oddcam.detectors.fusion.training import Learned
 from oddcam.features.scene.grid import spread
 from oddcam.features.scene.looks import Look
 from oddcam.features.scene.motion import TICK
-from oddcam.features.scene.observer import PATCH
+from oddcam.features.scene.silhouettes import PATCH
 
 _QUARTERS = {"night": 0, "morning": 6, "afternoon": 12, "evening": 18}
 

@@ -9,7 +9,8 @@ import numpy as np
 from oddcam.arrays import Arrays, Floats, Ints, Pixels, nested, within
 from oddcam.features.covariance import cell_covariances, log_euclidean, pixel_features
 from oddcam.features.scene.grid import spread
-from oddcam.features.scene.observer import PATCH, Observation
+from oddcam.features.scene.observer import Observation
+from oddcam.features.scene.silhouettes import PATCH
 from oddcam.models.kernels import typical_distance
 from oddcam.models.online_svdd import OnlineSVDD
 from oddcam.models.rbm import RBM
@@ -21,7 +22,7 @@ _BATCH = 100
 _ATOMS = 48
 _STIRRING = 0.1
 # Contrast saturates, so that a white coat is no stranger than a grey one.
-_SHADES = (0.5 + 0.25 * np.tanh((np.arange(256) - 128) / 35)).astype(np.float32)
+_SHADES = (0.5 + 0.25 * np.tanh(np.arange(256) / 45)).astype(np.float32)
 
 
 @dataclass(slots=True)
@@ -64,8 +65,10 @@ class Senses:
         errors = None
         if seen.patches is not None:
             rows = as_rows(seen.patches)
+            # A patch that something large fills is plain, and an RBM redraws it all too well.
+            fullness = (4 * rows.mean(axis=1) - 2) ** 6
             rows -= self.rbm.reconstruct(rows)
-            errors = np.sqrt(np.einsum("np,np->n", rows, rows))
+            errors = np.sqrt(np.einsum("np,np->n", rows, rows)) + 0.7 * fullness
         return Sight(
             min(seen.elapsed or 0.0, 2.0),
             seen.wall_clock.hour if seen.wall_clock else None,
@@ -96,7 +99,7 @@ class Senses:
 
 
 _FLOW_VARIANCES = [15, 21]  # of u and v, in the upper triangle of F3's covariance
-BLANK_PATCH = np.full((1, PATCH * PATCH), 128, np.uint8)
+BLANK_PATCH = np.zeros((1, PATCH * PATCH), np.uint8)
 
 
 def over_a_walker(maps: Floats) -> Floats:

@@ -7,12 +7,12 @@ from typing import Literal
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from oddcam.arrays import Bools, Floats, Ints, Pixels
-from oddcam.features.scene.grid import PLACE, spread
+from oddcam.arrays import Floats, Ints, Pixels
 from oddcam.features.scene.looks import MOST_LOOKS, Look, Tone
 from oddcam.features.scene.motion import Tracker
+from oddcam.features.scene.rain import Rain
+from oddcam.features.scene.silhouettes import patches_at, places_that_move, silhouettes
 from oddcam.features.scene.stays import Stays
 from oddcam.features.scene.steadying import camera_motion, displacement, steadied
 from oddcam.features.structure import has_structure, structure_of
@@ -21,8 +21,6 @@ from oddcam.video.halving import shrunk
 
 Mode = Literal["frozen", "adapting", "learning"]
 
-PATCH = 12  # pixels at half size, each way
-_MOST_PATCHES = 96
 _SLOW_STEP = 0.5  # seconds between looks at what changes slowly
 _RELIT = 0.4  # the share of the view that light changes at once, and things do not
 _MOVED = 0.04  # of the view's width; a camera shakes less
@@ -39,7 +37,7 @@ class Observation:
     elapsed: float | None
     wall_clock: datetime | None
     motion: Floats | None = None  # see `Tracker.step`; None where it is not known
-    patches: Pixels | None = None  # (count, PATCH²) of the foreground; mid-grey is background
+    patches: Pixels | None = None  # (count, pixels) of silhouettes; black is background
     places: Ints | None = None  # of the patches
     stays: Floats | None = None  # for each place, the seconds that a thing has stayed there
     lost: str | None = None  # how the view is not the learned one
@@ -53,7 +51,7 @@ class Observer:
         self.cut()
 
     def cut(self) -> None:
-        self._tracker = Tracker()
+        self._tracker, self._rain = Tracker(), Rain()
         self._stays: Stays | None = None
         self._steady: Pixels | None = None
         self._gain = 1.0
@@ -74,6 +72,8 @@ class Observer:
         if self._stays is None or (is_due and tone.misfit > 0.15):
             tone = self._choose_look(coarse, tone)
         pixels, toned, moved = self._steadied(frame.pixels, half, tone)
+        if (dry := self._rain.removed_from(pixels, elapsed)) is not None:
+            pixels, toned = dry, shrunk(dry, 2)
         stays = self._stays = self._stays or Stays(toned)
         from_now = cv2.absdiff(toned, stays.background)
         is_relit = not 0.85 < tone.gain / self._gain < 1.18 and frame.elapsed is not None
@@ -96,7 +96,10 @@ class Observer:
         observation.motion = self._tracker.step(pixels, foreground, max(elapsed, 0.02))
         # Under a light that it has no look for, everything looks unusual.
         if observation.motion is not None and tone.misfit < _OWN_LOOK and not stays.has_ghosts:
-            self._cut_patches(observation, toned, from_now < from_learned)
+            places = places_that_move(observation.motion[0])
+            if len(places):
+                shapes = silhouettes(toned, self._look.picture, stays.background)
+                observation.patches, observation.places = patches_at(shapes, places), places
         if is_due:
             stays.update(toned, self._look.picture, self._since_step, self._tracker.noise)
             if mode != "frozen":
@@ -122,6 +125,9 @@ class Observer:
         full, half, moved = tone.applied(full), tone.applied(half), 0.0
         scene = self._look.picture if self._stays is None else self._stays.background
         affine = camera_motion(scene, half, self._look.corners)
+        if affine is not None and displacement(affine, full.shape) >= _MOVED:
+            # It may be the background that is out of place, if it was taken during a jolt.
+            affine = camera_motion(self._look.picture, half, self._look.corners)
         if affine is not None:
             outside = self._steady
             if outside is None:
@@ -172,22 +178,3 @@ class Observer:
             self.looks.remove(min(self.looks, key=lambda look: look.updates))
         self.looks.append(Look(half.astype(np.float32), 1))
         self._look, self._misfit_for, self._gain = self.looks[-1], 0.0, math.inf
-
-    def _cut_patches(self, observation: Observation, toned: Pixels, is_now: Bools) -> None:
-        assert observation.motion is not None
-        assert self._stays is not None
-        weight = observation.motion[0]
-        if not weight.any():
-            return
-        places = np.flatnonzero(spread(weight, 0.7) > 0.3)
-        places = places[sum(np.divmod(places, weight.shape[1])) % 2 == 0]  # they overlap widely
-        if not len(places):
-            return
-        places = places[:: -(-len(places) // _MOST_PATCHES)]
-        scene = cv2.copyTo(self._stays.background, is_now.view("B"), self._look.picture.copy())
-        difference = cv2.addWeighted(toned, 0.5, scene, -0.5, 128)
-        margin, stride = (PATCH - PLACE // 2) // 2, PLACE // 2
-        padded = cv2.copyMakeBorder(difference, *(margin,) * 4, cv2.BORDER_REPLICATE)
-        windows = sliding_window_view(np.asarray(padded, np.uint8), (PATCH, PATCH))
-        patches = windows[::stride, ::stride][np.divmod(places, weight.shape[1])]
-        observation.patches, observation.places = patches.reshape(len(places), -1), places

@@ -24,17 +24,20 @@ def camera_motion(background: Pixels, half: Pixels, corners: Floats) -> Floats |
         half,
         corners,
         corners.copy(),
-        winSize=(8, 8),
+        winSize=(16, 16),  # a jolt blurs the picture
         maxLevel=3,
         criteria=(3, 10, 0.02),
     )
     is_moving = np.abs(moved - corners).max(axis=1) > _LEAST_SHIFT
     if np.count_nonzero(is_moving) < 0.6 * len(corners):
         return None
+    # A jolt bends the picture, but rain must not pass for one: the fit has to explain the shifts.
+    before, after = 2 * corners + 0.5, 2 * moved + 0.5
+    tolerance = min(0.5 * float(np.median(np.linalg.norm(after - before, axis=1))), 2.0)
     affine, agreeing = cv2.estimateAffinePartial2D(
-        2 * corners + 0.5, 2 * moved + 0.5, ransacReprojThreshold=1.0, maxIters=100
+        before, after, ransacReprojThreshold=tolerance, maxIters=100
     )
-    if affine is None or agreeing.sum() < 0.45 * len(corners):
+    if affine is None or agreeing.sum() < 0.38 * len(corners):
         return None
     return np.asarray(affine, np.float32)
 
