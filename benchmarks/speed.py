@@ -21,6 +21,9 @@ container.streams.video[0].codec_context.thread_count = 1
 for frame in container.decode(video=0): pass"""
 DVR_SCAN = "uvx", "-q", "--from", "dvr-scan-headless==1.8.*", "dvr-scan", "-so", "-q"
 
+TRIES = 3
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # users do not compile every module at every start
+
 
 class Cost(NamedTuple):
     wall: float
@@ -62,12 +65,18 @@ def against_decoding():
         "4K, busy": (clip("busy", 2160), 2),
         "360p, busy": (clip("busy", 360), 8),
     }
-    cost(*DVR_SCAN, "--version")
     rows = []
     for name, (source, loops) in cases.items():
         video, frames = looped(source, loops), loops * SECONDS * RATE
-        decode, ours = cost(sys.executable, "-c", DECODE, video).cpu, scan(video).cpu
-        tuned = cost(*DVR_SCAN, "-i", video, "-df", "5", "-fs", "2").cpu
+        tries = [
+            (
+                cost(sys.executable, "-c", DECODE, video).cpu,
+                scan(video).cpu,
+                cost(*DVR_SCAN, "-i", video, "-df", "5", "-fs", "2").cpu,
+            )
+            for _ in range(TRIES)
+        ]
+        decode, ours, tuned = map(min, zip(*tries, strict=True))
         # By default it is so slow that one loop says enough.
         default = cost(*DVR_SCAN, "-i", source).cpu * loops if name == "1080p, busy" else None
         rates = (f"{frames / each:.0f}" if each else "" for each in (decode, ours, tuned, default))
@@ -86,7 +95,7 @@ def on_two_cores():
     }
     rows = []
     for name, source in cases.items():
-        one, two = (scan(source, cores=cores).wall for cores in (1, 2))
+        one, two = (min(scan(source, cores=n).wall for _ in range(TRIES)) for n in (1, 2))
         rows.append([name, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}"])
     return table(("", "One core, s", "Two cores, s", "Ratio"), rows)
 
