@@ -12,9 +12,8 @@ from oddcam.video.footage import Passage
 
 _LONGEST = 1200.0  # seconds of footage that an interruption may cost a worker
 _MOST_PARTS = 16  # of one file, since each part reads through the packets before it
-_SHORTEST = 90.0  # so that reading each part's context is a small share of the work
-_SHORTEST_IF_LARGE = 300.0  # in large pictures, the decoder's own threads fill the cores
-_LARGE = 1_000_000  # pixels
+_SHORTEST = 60.0  # so that reading each part's context is a small share of the work
+_HEAD_START = 20.0  # the first part has no context to read, and no process to wait for
 _LAST_INSTANT = 1e-7
 
 
@@ -118,12 +117,10 @@ def _parts(
     passage: Passage, workers: int, total: float, adapt: bool
 ) -> Iterator[tuple[float, float]]:
     (start, end), seconds = passage.spans[0], passage.recording.seconds
-    shortest = (
-        _SHORTEST_IF_LARGE if math.prod(passage.recording.outline.size) > _LARGE else _SHORTEST
-    )
     count = 1 if adapt else max(1, min(math.ceil(seconds / _LONGEST), _MOST_PARTS))
     if seconds > total / workers:  # other files would not keep the other workers busy
-        count = max(1, min(workers * math.ceil(count / workers), int(seconds / shortest)))
+        count = max(1, min(workers * math.ceil(count / workers), int(seconds / _SHORTEST)))
     count = count if passage.recording.outline.can_skip else 1
-    edges = [start + round(seconds * part / count) for part in range(count)]
-    return zip(edges, [*(edge - _LAST_INSTANT for edge in edges[1:]), end], strict=True)
+    length = (seconds - _HEAD_START) / count
+    edges = [start + round(_HEAD_START + length * part) for part in range(1, count)]
+    return zip([start, *edges], [*(edge - _LAST_INSTANT for edge in edges), end], strict=True)

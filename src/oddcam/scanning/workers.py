@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import Any, Protocol, TypeVar
 
 from oddcam import parallel
@@ -60,9 +61,10 @@ class Workers:
         processes = ProcessPoolExecutor(others, env=one_thread, initializer=parallel.serve_parent)
         with ThreadPoolExecutor(others) as threads:
             try:
+                longest = waiting.popleft()  # this process can begin at once
                 handing = [threads.submit(hand_out) for _ in range(others)]
                 with parallel.one_core():
-                    for place, task in _taken(waiting):
+                    for place, task in chain([longest], _taken(waiting)):
                         done(place, task(advance))
                 for each in handing:
                     each.result()
