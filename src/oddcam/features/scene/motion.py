@@ -88,25 +88,31 @@ class Tracker:
         cells, points, origins, fit = cells[kept], points[kept], origins[kept], fit[kept]
         past, shifts = _recall(history, origins), points - origins
         velocity: Vectors = shifts * np.complex64(TICK / elapsed)
-        lengths, speeds = np.abs(shifts), np.abs(velocity) + 1e-6
+        lengths = np.abs(shifts)
         is_expected = (past.trust > 0.1) & (np.abs(velocity - past.velocity) < 0.2 * lengths)
         # A false match mostly lies far away, and its neighbours do not share it.
         miss = np.abs(shifts - _neighbours_mean(shifts, fit, cells, change.shape))
         trust = fit * ((lengths <= _FAR) | is_expected | (miss < 0.5 + 0.25 * lengths))
         now = self._blend(past, trust, velocity, shifts, elapsed)
         self._history = _stored(now, cells, change.shape)
-        # What was not there a frame ago may be a glitch, until the next frame bears it out.
-        present, borne_out = foreground.ravel()[cells], np.zeros_like(speeds)
-        if self._steps > 1:
-            along = (velocity * past.velocity.conj()).real / speeds
-            borne_out = np.clip(along, 0, speeds) * (past.trust > 0.02)
-            present *= np.clip(past.trust * 8, 0.2, 1)
-        present *= np.minimum((borne_out + _FAR) / speeds, 1)
+        belief, borne_out = self._belief(past, velocity)
+        present = foreground.ravel()[cells] * belief
         places = rows[kept] * _CELL // PLACE * motion.shape[2] + columns[kept] * _CELL // PLACE
         channels = _channels(now, trust * present, fit * present, velocity, borne_out)
         for sums, values in zip(motion.reshape(CHANNELS, -1), channels, strict=True):
             sums[:] = np.bincount(places, values, len(sums))
         return motion
+
+    def _belief(self, past: _Tracks, velocity: Vectors) -> tuple[Floats, Floats]:
+        """How much each point counts, and how much of its speed its past bears out.
+
+        What was not there a frame ago may be a glitch, and so may a sudden leap.
+        """
+        speeds = np.abs(velocity) + 1e-6
+        along = (velocity * past.velocity.conj()).real / speeds
+        borne_out = np.clip(along, 0, speeds) * (past.trust > 0.02)
+        was_there = np.clip(past.trust * 8, 0.2 if self._steps > 1 else 1, 1)
+        return was_there * np.minimum((borne_out + _FAR) / speeds, 1), borne_out
 
     def _blend(
         self, past: _Tracks, trust: Floats, velocity: Vectors, shifts: Vectors, elapsed: float
