@@ -72,7 +72,7 @@ class Judge:
                         1 - math.exp(-sight.seconds / cue.lag),
                         sight.seconds / (self._seconds + 0.07),
                     )
-                    carried = earlier + cv2.dilate(earlier, _NEIGHBOURS, iterations=2)
+                    carried = earlier + cv2.dilate(earlier, _NEIGHBOURS)
                     cv2.addWeighted(layer, rate, carried, (1 - rate) / 2, 0, layer)
                 if cue.release and self._seconds > cue.release:
                     np.maximum(layer, earlier * math.exp(-sight.seconds / cue.release), out=layer)
