@@ -96,10 +96,13 @@ def test_a_large_picture_shrinks_to_the_greys_that_it_shows(size, pixel_format, 
     assert np.abs(upright - np.rot90(ramps(320, 208))).max() < 2.5
 
 
-def test_a_variable_frame_rate(images, model, plain, tmp_path):
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.flv"])
+def test_a_variable_frame_rate(images, model, plain, tmp_path, name):
     kept = [n for n in range(250) if n < 60 or n % 2 == 0 or n > 220]
-    path = write_video(tmp_path / "a.mp4", [images[n] for n in kept], 25, times=np.divide(kept, 25))
-    assert_same_events(oddcam.scan(path, model).events, plain.events, 0.3)
+    path = write_video(tmp_path / name, [images[n] for n in kept], 25, times=np.divide(kept, 25))
+    result = oddcam.scan(path, model)
+    assert result.complete, result.sources
+    assert_same_events(result.events, plain.events, 0.3)
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
@@ -228,6 +231,18 @@ def test_a_file_cut_or_damaged_anywhere_never_loses_an_event_in_silence(
             if result.complete and (rest or name != "a.ts"):
                 assert result.sources[0].frames >= 97, (place, len(rest))
                 assert [event.kind for event in result.events] == ["speed"], (place, len(rest))
+
+
+@pytest.mark.parametrize(
+    ("name", "filler"), [("a.ts", bytes(2000)), ("a.flv", b"")], ids=["ts", "flv"]
+)
+def test_a_hole_that_ffmpeg_passes_over_is_recorded(images, tmp_path, name, filler):
+    path = write_video(tmp_path / name, images[75:175], 25)
+    sound = path.read_bytes()
+    for place in range(len(sound) // 5, len(sound) * 4 // 5, 613):
+        path.write_bytes(sound[:place] + filler + sound[place + 2000 :])
+        [recording] = oddcam.api.find_recordings(path)
+        assert len(list(recording.pictures())) >= 98 or not recording.reading.complete, place
 
 
 @pytest.mark.parametrize(

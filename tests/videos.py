@@ -17,6 +17,9 @@ def write_video(
     first = next(images)
     path.parent.mkdir(parents=True, exist_ok=True)
     options = options or (X264 if codec == "libx264" else {})
+    if codec == "libx264":  # whose bytes otherwise depend on the processor, and on stale memory
+        given = options.get("x264-params")
+        options = options | {"x264-params": "cpu-independent=1" + (f":{given}" if given else "")}
     with av.open(str(path), "w", **rest) as output:
         stream = output.add_stream(codec, rate=rate, options=options)
         context = stream.codec_context

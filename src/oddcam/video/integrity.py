@@ -12,7 +12,9 @@ from oddcam.video.timing import Slot
 _SLACK = 2.5  # frames by which a sound file may fall short of its stated length
 _SOUND_SLACK = 0.25  # seconds; sound may start early or run on
 _ZEROS = bytes(64)
-_LARGEST_HEADER = 512  # bytes between two packets of a sound Matroska file
+_LARGEST_HEADER = 512  # bytes between two packets of a sound Matroska or FLV file
+_FLV_TAG = 24  # bytes between two, where no other tag lies between them
+_TS_TABLES = 1024  # and in a transport stream, which also adds a little to each packet
 
 
 def states_its_length(container: InputContainer) -> bool:
@@ -62,8 +64,12 @@ class ContainerCheck:
     def _see(self, packet: Any) -> None:
         if packet.pos is not None:
             if self._next_byte is not None:
-                self._skipped_bytes = max(self._skipped_bytes, packet.pos - self._next_byte)
-            self._next_byte = packet.pos + packet.size
+                self._skipped_bytes = max(
+                    self._skipped_bytes, packet.pos - self._next_byte, key=abs
+                )
+            self._next_byte = (
+                packet.pos + packet.size + packet.size // 20 * (self._format == "mpegts")
+            )
         stamp = packet.dts if packet.pts is None else packet.pts
         if stamp is not None and (packet.stream is self._stream or self._counts_all_streams):
             tick = float(packet.time_base)
@@ -79,14 +85,23 @@ class ContainerCheck:
 
     def _follows_hole(self, packet: Any) -> bool:
         """Whether the reader jumped over both bytes and time to reach this video packet."""
-        if not self._counts_all_streams or packet.pts is None:
+        stamp = packet.pts if self._format == "matroska" else packet.dts
+        if stamp is None:
             return False
-        time = float(packet.time_base) * packet.pts
+        time = float(packet.time_base) * stamp
         last = time if self._last_video_time is None else self._last_video_time
         skipped, self._skipped_bytes = self._skipped_bytes, 0
         self._last_video_time = max(time, last)
-        is_late = time - last > 1.5 * self._frame_time  # Matroska may keep an index in between
-        return bool(skipped > _LARGEST_HEADER and (is_late or self._format == "flv"))
+        is_late = bool(time - last > 1.5 * self._frame_time)
+        match self._format:
+            case "matroska":  # which may keep an index in between
+                return is_late and skipped > _LARGEST_HEADER
+            case "flv":  # which may repeat its headers before a keyframe
+                is_odd = skipped < _FLV_TAG // 2 or (skipped > _FLV_TAG and not packet.is_keyframe)
+                return skipped > _LARGEST_HEADER or (is_late and is_odd)
+            case "mpegts":  # where the packets of several streams would be interleaved
+                return is_late and skipped > _TS_TABLES and len(self._container.streams) == 1
+        return False
 
     def _stated_end(self) -> float:
         if not states_its_length(self._container):
@@ -96,5 +111,6 @@ class ContainerCheck:
             return stream.frames * tick
         if self._counts_all_streams:
             # A file that was streamed to disk states no length, and FFmpeg guesses one per stream.
-            return 0.0 if stream.duration else (self._container.duration or 0) / av.time_base
+            is_guessed = stream.duration and "DURATION" not in stream.metadata
+            return 0.0 if is_guessed else (self._container.duration or 0) / av.time_base
         return (stream.duration or 0) * tick
