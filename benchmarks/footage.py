@@ -1,5 +1,7 @@
 """Long, large footage for the benchmarks, made by looping a short real clip."""
 
+from concurrent.futures import ProcessPoolExecutor
+
 import av
 import cv2
 import numpy as np
@@ -28,8 +30,14 @@ def _images(kind, size):
 def clip(kind, height, codec="libx264", b_frames=0, rate=RATE):
     """22 s, with a keyframe every 2 s. Busy footage gets 4 Mbit/s at 1080p."""
     path = RUNS / f"{kind}-{height}p-{codec}-b{b_frames}-{rate}.mp4"
-    if path.exists():
-        return path
+    if not path.exists():
+        # Elsewhere, since the commands that are timed inherit this process's peak of memory.
+        with ProcessPoolExecutor(1) as process:
+            process.submit(_encode, path, kind, height, codec, b_frames, rate).result()
+    return path
+
+
+def _encode(path, kind, height, codec, b_frames, rate):
     RUNS.mkdir(exist_ok=True)
     size = height * 16 // 9, height
     options = {"preset": "veryfast", "bf": str(b_frames), "g": str(2 * rate)}
@@ -45,7 +53,7 @@ def clip(kind, height, codec="libx264", b_frames=0, rate=RATE):
             if number * rate % RATE < rate:
                 output.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
         output.mux(stream.encode())
-    return partial.rename(path)
+    partial.rename(path)
 
 
 def looped(source, loops, path=None):

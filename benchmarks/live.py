@@ -146,5 +146,7 @@ def soak(stack, folder):
 if __name__ == "__main__":
     for each in many_cameras, answers, soak:
         if each.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+            # Cameras that are told to stop may still be saving their models.
+            scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+            with scratch as folder, ExitStack() as stack:
                 publish("speed.md", each.__name__, each(stack, Path(folder)))
