@@ -5,7 +5,7 @@ import sqlite3
 from datetime import datetime
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, HTTPException, Query, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel
 
@@ -86,11 +86,17 @@ def routes(hub: Hub) -> APIRouter:
         return Response(stored(event)["heat"], media_type="image/png")
 
     @router.get("/events/{event}/clip.mp4")
-    def clip(event: str) -> Response:
+    def clip(event: str, request: Request) -> Response:
         path = clip_path(store.folder, stored(event)["id"])
         if not path.is_file():
             raise HTTPException(404, "it has no clip")
-        return FileResponse(path, media_type="video/mp4", stat_result=path.stat())
+        part = FileResponse(path, media_type="video/mp4", stat_result=path.stat())
+        validators = None, part.headers["etag"], part.headers["last-modified"]
+        if "range" in request.headers and request.headers.get("if-range") in validators:
+            return part
+        # The clip may still be growing, and a `FileResponse` would run past its stated length.
+        whole = path.read_bytes()
+        return Response(whole, media_type="video/mp4", headers={"accept-ranges": "bytes"})
 
     return router
 
