@@ -11,7 +11,7 @@ from oddcam.arrays import Bools, Floats
 from oddcam.detectors.calibration import DAY
 from oddcam.detectors.detection import Kind
 from oddcam.detectors.fusion.habits import Habits
-from oddcam.detectors.fusion.sight import Sight
+from oddcam.detectors.fusion.sight import Sight, over_a_walker
 from oddcam.features.scene.grid import spread
 from oddcam.features.scene.motion import TICK
 
@@ -245,7 +245,7 @@ class Appearance(Cue):
         mean, deviation = usual.reshape(2, -1)[:, sight.places]
         excess = np.zeros_like(sight.weight)
         excess.flat[sight.places] = 2 * np.maximum(sight.errors - mean, 0) / (deviation + 0.04)
-        return spread(excess, 1.0, 1.3)
+        return over_a_walker(excess)
 
     def words(self, sight: Sight, usual: Floats, place: int) -> str:
         return "looks unlike what usually moves here"

@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
+from numpy.lib.stride_tricks import sliding_window_view
 
 from oddcam.arrays import Floats, Ints, Pixels
 from oddcam.features.scene.grid import PLACE, spread
@@ -37,6 +37,5 @@ def patches_at(half: Pixels, places: Ints) -> Pixels:
     """(places, PATCH²)."""
     stride = PLACE // 2
     padded = cv2.copyMakeBorder(half, *((PATCH - stride) // 2,) * 4, cv2.BORDER_REPLICATE)
-    rows, columns, line = len(half) // stride, half.shape[1] // stride, padded.strides[0]
-    windows = as_strided(padded, (rows, columns, PATCH, PATCH), (stride * line, stride, line, 1))
-    return np.asarray(windows[np.divmod(places, columns)].reshape(len(places), -1), np.uint8)
+    windows = sliding_window_view(np.asarray(padded, np.uint8), (PATCH, PATCH))[::stride, ::stride]
+    return windows[np.divmod(places, windows.shape[1])].reshape(len(places), -1)
