@@ -19,7 +19,7 @@ from footage import clip
 from speed import model
 
 import oddcam
-from oddcam.live.messages import Sighting
+from oddcam.live.messages import EventUpdate
 from oddcam.live.store import Store
 
 sys.path.append(str(ROOT / "tests"))
@@ -97,7 +97,7 @@ def answers(stack, folder):
         for number in range(100_000):
             start, kind = now - 25 * number - 60, ("speed", "presence", "crowd")[number % 3]
             name, moment = f"{round(start * 1000):012x}000000", datetime.fromtimestamp(start, UTC)
-            seen = Sighting(name, moment, 3, False, 2, kind, "", False, bytes(2000), b"", {}, {})
+            seen = EventUpdate(name, moment, 3, False, 2, kind, "", False, bytes(2000), b"", {}, {})
             store.put(f"c{number % 24}", seen, is_provisional=False)
     publisher, url = served(stack, folder, video)
     hook, cameras = (

@@ -56,7 +56,7 @@ def scanned(monkeypatch):
     names = []
 
     def job(detector, pieces, *rest):
-        names.extend(piece.passage.recording.path.name for piece in pieces)
+        names.extend(piece.segment.recording.path.name for piece in pieces)
         return Job(detector, pieces, *rest)
 
     monkeypatch.setattr(scanner, "Job", job)

@@ -10,7 +10,7 @@ from servers import WebServer, until
 
 from oddcam import UsageError
 from oddcam.live.config_file import load_config
-from oddcam.live.messages import Sighting
+from oddcam.live.messages import EventUpdate
 from oddcam.live.notifier import Notifier
 from oddcam.live.store import Store
 from oddcam.video.address import Address
@@ -110,7 +110,7 @@ def test_any_password_is_kept_apart_from_the_host(password):
 
 def test_the_cooldown_and_the_hours_hold_notifications_back(load, tmp_path):
     night = datetime(2027, 1, 2, 3, tzinfo=UTC)
-    seen = Sighting("", night, 0, True, 2, "speed", "", False, b"", b"", {}, {})
+    seen = EventUpdate("", night, 0, True, 2, "speed", "", False, b"", b"", {}, {})
     with closing(WebServer()) as hook, closing(Store(tmp_path)) as store:
         config = load(f"{DOOR}notify: {{webhook: '{hook.url}', hours: 0-6}}")
         with closing(Notifier(config, store, "")) as notifier:

@@ -14,8 +14,8 @@ from oddcam.features.covariance import FEATURES, cell_covariances, log_euclidean
 from oddcam.features.flow import horn_schunck
 from oddcam.features.patches import MAP_SHAPE, PatchGrid
 from oddcam.features.sampling import Reservoir
-from oddcam.features.scene.motion import Tracker
 from oddcam.features.spool import Spool
+from oddcam.perception.flow import Tracker
 
 
 @pytest.fixture(params=range(3))

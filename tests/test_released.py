@@ -39,6 +39,6 @@ def test_an_event_store_opens_whole(path, tmp_path):
         assert (speed["kind"], speed["starred"], presence["normal"]) == ("speed", 1, 1)
         assert store.event(speed["id"])["thumbnail"].startswith(b"\xff\xd8")
         assert json.loads(store.event(speed["id"])["details"])["boxes"]
-        guidance = store.guidance("square")
-        assert guidance.lessons[presence["id"]]["presence"].max() > 1
-        assert guidance.ignore == (((0, 0), (1, 0), (1, 0.1)),)
+        overrides = store.overrides("square")
+        assert overrides.lessons[presence["id"]]["presence"].max() > 1
+        assert overrides.ignore == (((0, 0), (1, 0), (1, 0.1)),)

@@ -14,10 +14,10 @@ from videos import write_video
 
 from oddcam import InputError
 from oddcam.live.config import Retention
-from oddcam.live.messages import Sighting
+from oddcam.live.messages import EventUpdate
+from oddcam.live.publisher import clip_path
 from oddcam.live.retention import prune
 from oddcam.live.store import Filter, Store
-from oddcam.live.witness import clip_path
 
 OVERLAY = {
     "track": [],
@@ -31,7 +31,7 @@ OVERLAY = {
 
 def add_event(store, start, camera="yard", **changes):
     moment, name = datetime.fromtimestamp(start, UTC), f"{round(start * 1000):012x}000000"
-    seen = Sighting(
+    seen = EventUpdate(
         name, moment, 2, False, 1.5, "speed", "fast", False, b"", b"", {"overlay": OVERLAY}, {}
     )
     store.put(camera, replace(seen, **changes), is_provisional=False)

@@ -18,7 +18,7 @@ from oddcam.scanning.learning import THOROUGH, Learning
 from oddcam.scanning.scanner import Scanner
 from oddcam.scanning.workers import workers_at
 from oddcam.video.footage import whole
-from oddcam.video.reading import Reading
+from oddcam.video.read_report import ReadReport
 from oddcam.video.recording import Recording
 from oddcam.video.sources import Sources, StrPath, Timing, find_recordings
 
@@ -118,7 +118,7 @@ def fit(
     return learned
 
 
-def warn_about(sources: Iterable[Reading]) -> None:
+def warn_about(sources: Iterable[ReadReport]) -> None:
     """Warn of each source that was not read in full, and once of each note."""
     readings = list(sources)
     for reading in readings:
@@ -135,7 +135,7 @@ def _warn_if_little(learned: Iterable[Detector[Any]]) -> None:
         _warn(f"learned from only {least:.1f} s of footage, which is little: expect false alarms")
 
 
-def _note_other_shape(detector: Detector[Any], reading: Reading) -> None:
+def _note_other_shape(detector: Detector[Any], reading: ReadReport) -> None:
     if detector.training and reading.size:
         (width, height), learned = reading.size, detector.training.size
         if abs(width * learned[1] / (height * learned[0]) - 1) > OTHER_SHAPE:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from oddcam.detectors.base import Detector
 from oddcam.detectors.detection import Detection
 from oddcam.events.event import Event
-from oddcam.video.reading import Reading
+from oddcam.video.read_report import ReadReport
 
 _LEAST_GAP = 2.0  # seconds; wall-clock times come in whole seconds
 
@@ -43,7 +43,7 @@ class Gap(NamedTuple):
 
 @dataclass(slots=True)
 class ScanResult:
-    sources: list[Reading]
+    sources: list[ReadReport]
     scores: list[Scores] = field(repr=False)  # one for each of `sources`
     events: list[Event]
     cameras: list[int]  # for each of `sources`, a place in `detectors`

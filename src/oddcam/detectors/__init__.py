@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from oddcam.detectors.base import Detector
-from oddcam.detectors.covariance import CovarianceDetector
-from oddcam.detectors.ead_dbm import EadDbm
-from oddcam.detectors.ead_rbm import EadRbm
 from oddcam.detectors.fusion import Fusion
-from oddcam.detectors.gmm import Gmm
 from oddcam.detectors.model_file import read_model
-from oddcam.detectors.ocsvm import Ocsvm
-from oddcam.detectors.pca import Pca
+from oddcam.detectors.papers.covariance import CovarianceDetector
+from oddcam.detectors.papers.ead_dbm import EadDbm
+from oddcam.detectors.papers.ead_rbm import EadRbm
+from oddcam.detectors.papers.gmm import Gmm
+from oddcam.detectors.papers.ocsvm import Ocsvm
+from oddcam.detectors.papers.pca import Pca
 from oddcam.detectors.settings import parse_settings
 from oddcam.errors import ModelError, UsageError
 

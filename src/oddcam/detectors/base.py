@@ -19,7 +19,7 @@ from oddcam.detectors.figures import Figure, Footage, Panel
 from oddcam.detectors.model_file import Header, Training, checksum, write_model
 from oddcam.detectors.settings import ADJUSTABLE, S, parse_settings
 from oddcam.errors import InputError, UsageError
-from oddcam.features.areas import crop_around, in_shares, watched
+from oddcam.features.areas import crop_around, normalised, watched
 from oddcam.parallel import single_threaded
 from oddcam.progress import Progress, silent
 from oddcam.video.footage import Frame, FrameMaker
@@ -94,7 +94,7 @@ class Detector(ABC, Generic[S]):
             )
         size, count, seconds = head[0].size, 0, 0.0
         areas = {
-            name: in_shares(getattr(self.settings, name), size) for name in ("watch", "ignore")
+            name: normalised(getattr(self.settings, name), size) for name in ("watch", "ignore")
         }
         self.settings = self.settings.model_copy(update=areas)
 

@@ -22,7 +22,7 @@ class Peaks:
     """The highest raw scores of separate moments, in footage that the model had not learned."""
 
     floor: float  # the least threshold, for scenes in which nothing ever changes
-    haste: float = 0.0  # with only this many seconds of footage, the floor is twice as high
+    warm_up: float = 0.0  # with only this many seconds of footage, the floor is twice as high
     seconds: float = 0.0  # that were scored
     span: float = 0.0  # seconds of footage that those are a sample of
     values: Floats = field(default_factory=lambda: np.empty(0))  # highest first
@@ -40,7 +40,7 @@ class Peaks:
     @property
     def caution(self) -> float:
         """A few seconds show only part of what is usual, so little footage earns little trust."""
-        return 1 + self.haste / max(self.seconds, 1)
+        return 1 + self.warm_up / max(self.seconds, 1)
 
     def usual(self) -> Floats:
         """The peaks less the incidents, which would otherwise hide themselves and their like."""
@@ -71,13 +71,13 @@ class Peaks:
         return float(max(margin * level * self.caution**0.4, floor))
 
     def arrays(self) -> Arrays:
-        totals = np.array([self.floor, self.haste, self.seconds, self.span])
+        totals = np.array([self.floor, self.warm_up, self.seconds, self.span])
         return {"totals": totals, "values": self.values, "added_at": self.added_at}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        floor, haste, seconds, span = arrays["totals"].tolist()
-        return cls(floor, haste, seconds, span, arrays["values"], arrays["added_at"])
+        floor, warm_up, seconds, span = arrays["totals"].tolist()
+        return cls(floor, warm_up, seconds, span, arrays["values"], arrays["added_at"])
 
 
 def separate_peaks(scores: Floats, apart: int) -> Floats:

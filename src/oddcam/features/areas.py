@@ -41,7 +41,7 @@ def parse_area(value: object, folder: Path = Path()) -> object:
     return polygons
 
 
-def in_shares(area: Area, size: Size) -> Area:
+def normalised(area: Area, size: Size) -> Area:
     return tuple(
         tuple((x / size[0], y / size[1]) for x, y in polygon) if np.max(polygon) > 1 else polygon
         for polygon in area
@@ -52,7 +52,7 @@ def crop_around(area: Area, size: Size) -> Crop:
     """The box around `area`, with room to see what comes into it."""
     if not area:
         return WHOLE_VIEW
-    points = np.concatenate(in_shares(area, size)).clip(0, 1)
+    points = np.concatenate(normalised(area, size)).clip(0, 1)
     low, high = points.min(axis=0), points.max(axis=0)
     if (high - low).min() < 0.005:
         raise UsageError(f"the area to watch covers none of the {size[0]}×{size[1]} view")
@@ -67,7 +67,7 @@ def watched(watch: Area, ignore: Area, size: Size, crop: Crop, shape: tuple[int,
     canvas = np.full((_DRAWN_SIDE, _DRAWN_SIDE), not watch, np.float32)
     corner, extent = np.array(crop[:2]), np.subtract(crop[2:], crop[:2])
     for area, value in (watch, 1), (ignore, 0):
-        for polygon in in_shares(area, size):
+        for polygon in normalised(area, size):
             points = ((np.array(polygon) - corner) / extent).clip(-100, 100) * _DRAWN_SIDE
             cv2.fillPoly(canvas, [points.round().astype(np.int32)], value)
     shares = np.asarray(cv2.resize(canvas, shape[::-1], interpolation=cv2.INTER_AREA), np.float32)

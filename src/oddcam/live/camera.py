@@ -21,9 +21,9 @@ from oddcam.events.event import Event
 from oddcam.events.linker import Linker
 from oddcam.live.config import Camera, Config
 from oddcam.live.feed import Feed
-from oddcam.live.messages import Command, Guidance, HasLearned, State, Status
+from oddcam.live.messages import CameraOverrides, Command, HasLearned, State, Status
+from oddcam.live.publisher import EventPublisher
 from oddcam.live.recorder import Recorder
-from oddcam.live.witness import Witness
 from oddcam.report.pictures import snapshot
 from oddcam.video.address import Address
 from oddcam.video.footage import Frame, FrameMaker
@@ -40,11 +40,11 @@ _LAST_WORDS = 4.0  # seconds to finish up in, once told to stop
 log = logging.getLogger(__name__)
 
 
-def run_camera(config: Config, camera: Camera, guidance: Guidance, pipe: Pipe) -> None:
+def run_camera(config: Config, camera: Camera, overrides: CameraOverrides, pipe: Pipe) -> None:
     os.umask(0o077)
     logging.basicConfig(format=LOG_FORMAT.replace("%(message)s", f"{camera.id}: %(message)s"))
     tempfile.tempdir = str(config.data)  # /tmp may be memory, and learning keeps its sample there
-    process = _CameraProcess(config, camera, guidance, pipe)
+    process = _CameraProcess(config, camera, overrides, pipe)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: process.stop.set())
     with parallel.one_core():
@@ -52,16 +52,18 @@ def run_camera(config: Config, camera: Camera, guidance: Guidance, pipe: Pipe) -
 
 
 class _CameraProcess:
-    def __init__(self, config: Config, camera: Camera, guidance: Guidance, pipe: Pipe) -> None:
+    def __init__(
+        self, config: Config, camera: Camera, overrides: CameraOverrides, pipe: Pipe
+    ) -> None:
         self.stop = threading.Event()
-        self._camera, self._guidance, self._pipe = camera, guidance, pipe
+        self._camera, self._overrides, self._pipe = camera, overrides, pipe
         self._given = detectors.load(camera.model) if camera.model else None
         origin = self._given.digest()[:12] if self._given else "own"
         self._model_path = config.data / "models" / f"{camera.id}-{origin}.oddcam"
         self._detector = self._untrained()
         self._commands: queue.SimpleQueue[Command] = queue.SimpleQueue()
         self._recorder = Recorder()
-        self._witness = Witness(config.data, self._recorder, self._send)
+        self._publisher = EventPublisher(config.data, self._recorder, self._send)
         recorder = None if camera.clip_url else self._recorder
         self._feed = Feed(
             lambda: self._detector.rate,
@@ -110,7 +112,7 @@ class _CameraProcess:
 
     def _settings(self) -> dict[str, Any]:
         """The config's, or else the given model's; with the areas drawn on the page added."""
-        camera, drawn = self._camera, self._guidance
+        camera, drawn = self._camera, self._overrides
         given = (self._given or detectors.create()).settings
         return {
             "sensitivity": camera.sensitivity or given.sensitivity,
@@ -152,12 +154,12 @@ class _CameraProcess:
         linker, saved_at = Linker(), time.monotonic()
         for found in pipeline.run(detector, self._frames(), adapt=True, linker=linker):
             if isinstance(found, Event):
-                self._witness.end(found)
+                self._publisher.end(found)
                 continue
             while len(self._recent) > 1 and self._recent[0].index != found.frame.index:
                 self._recent.popleft()
             self._detection, self._status.score = found, found.score
-            self._witness.follow(linker.open_events, self._recent[0])
+            self._publisher.follow(linker.open_events, self._recent[0])
             if time.monotonic() - saved_at > _SAVE_EVERY:
                 saved_at = time.monotonic()
                 self._save()
@@ -186,15 +188,15 @@ class _CameraProcess:
 
     def _obey(self) -> bool:
         """Carry out the hub's commands, and say whether the detector must be set up afresh."""
-        before = self._guidance
+        before = self._overrides
         while not self._commands.empty():
             command = self._commands.get()
-            if isinstance(command, Guidance):
-                self._guidance = command
+            if isinstance(command, CameraOverrides):
+                self._overrides = command
             elif command == "preview":
                 self._preview_until = time.monotonic() + _PREVIEW_FOR
             self._must_learn |= command == "learn again"
-        now = self._guidance
+        now = self._overrides
         if now is not before:
             self._teach()
         return self._must_learn or (now.watch, now.ignore) != (before.watch, before.ignore)
@@ -202,7 +204,7 @@ class _CameraProcess:
     def _teach(self) -> None:
         given, detector = self._given, self._detector
         inherited = given.lessons if given and given.training == detector.training else {}
-        detector.teach({**inherited, **self._guidance.lessons})
+        detector.teach({**inherited, **self._overrides.lessons})
 
     def _report(self) -> None:
         now, status = time.monotonic(), self._status

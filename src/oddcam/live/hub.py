@@ -13,10 +13,10 @@ from filelock import FileLock, Timeout
 from oddcam import detectors
 from oddcam.errors import UsageError
 from oddcam.live.config import Config
-from oddcam.live.minder import Minder
 from oddcam.live.notifier import Notifier
 from oddcam.live.retention import prune
 from oddcam.live.store import Store
+from oddcam.live.supervisor import CameraSupervisor
 
 _PRUNE_EVERY = 60.0  # seconds
 
@@ -28,7 +28,7 @@ class Hub:
     config: Config
     store: Store
     notifier: Notifier
-    cameras: dict[str, Minder]  # by id
+    cameras: dict[str, CameraSupervisor]  # by id
 
 
 @contextmanager
@@ -50,17 +50,24 @@ def running(config: Config, page: str) -> Iterator[Hub]:
         store = stack.enter_context(closing(Store(config.data)))
         store.end_ongoing()
         notifier = stack.enter_context(closing(Notifier(config, store, page)))
-        minders = [Minder(config, camera, store, notifier) for camera in config.cameras.values()]
+        supervisors = [
+            CameraSupervisor(config, camera, store, notifier) for camera in config.cameras.values()
+        ]
         stop = threading.Event()
-        threads = [*minders, threading.Thread(target=_keep_house, args=(config, store, stop))]
+        threads = [*supervisors, threading.Thread(target=_keep_house, args=(config, store, stop))]
         for thread in threads:
             thread.start()
         try:
-            yield Hub(config, store, notifier, {minder.camera.id: minder for minder in minders})
+            yield Hub(
+                config,
+                store,
+                notifier,
+                {supervisor.camera.id: supervisor for supervisor in supervisors},
+            )
         finally:
             stop.set()
-            for minder in minders:
-                minder.tell("stop")
+            for supervisor in supervisors:
+                supervisor.tell("stop")
             deadline = time.monotonic() + 8
             for thread in threads:
                 thread.join(max(0, deadline - time.monotonic()))

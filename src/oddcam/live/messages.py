@@ -23,7 +23,7 @@ class Status:
 
 
 @dataclass(frozen=True, slots=True)
-class Sighting:
+class EventUpdate:
     """An event as it stands so far."""
 
     id: str
@@ -45,7 +45,7 @@ class HasLearned:
 
 
 @dataclass(frozen=True, slots=True)
-class Guidance:
+class CameraOverrides:
     """What the user has said on the page."""
 
     watch: Area = ()
@@ -53,4 +53,4 @@ class Guidance:
     lessons: dict[str, Layers] = field(default_factory=dict)
 
 
-Command = Guidance | Literal["learn again", "preview", "stop"]
+Command = CameraOverrides | Literal["learn again", "preview", "stop"]

@@ -7,7 +7,7 @@ import time
 from datetime import UTC, datetime
 
 from oddcam.live.config import Camera, Config
-from oddcam.live.messages import Sighting
+from oddcam.live.messages import EventUpdate
 from oddcam.live.mqtt import Broker
 from oddcam.live.outbox import Channel, Message, Outbox
 from oddcam.live.store import Store
@@ -29,7 +29,7 @@ class Notifier:
         keep_for = config.retention.days * 86_400
         self.outboxes = [Outbox(channel, store, keep_for) for channel in channels if channel]
 
-    def event_began(self, camera: Camera, seen: Sighting, *, is_provisional: bool) -> None:
+    def event_began(self, camera: Camera, seen: EventUpdate, *, is_provisional: bool) -> None:
         """The cooldown is for each kind, so that a runner does not silence a covered lens."""
         key, now = (camera.id, seen.kind), time.monotonic()
         is_cooling = now - self._last_sent.get(key, -math.inf) < self._config.notify.cooldown

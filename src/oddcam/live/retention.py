@@ -3,8 +3,8 @@
 import time
 
 from oddcam.live.config import Retention
+from oddcam.live.publisher import clip_path
 from oddcam.live.store import Store
-from oddcam.live.witness import clip_path
 
 _SETTLED = 30.0  # seconds after its end, by when an event's clip is complete
 _AT_ONCE = 500  # so that the store is never held for long

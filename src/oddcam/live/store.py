@@ -16,7 +16,7 @@ from pydantic import ConfigDict, TypeAdapter
 from oddcam.detectors.detection import Kind, Layers
 from oddcam.events.event import PackedHeat
 from oddcam.features.areas import Area
-from oddcam.live.messages import Guidance, Sighting
+from oddcam.live.messages import CameraOverrides, EventUpdate
 from oddcam.live.schema import open_database
 
 Statement = tuple[str, Sequence[object]]
@@ -112,7 +112,7 @@ class Store:
             self.catch_up()
             self._database.close()
 
-    def put(self, camera: str, seen: Sighting, *, is_provisional: bool) -> None:
+    def put(self, camera: str, seen: EventUpdate, *, is_provisional: bool) -> None:
         start = seen.started_at.timestamp()
         event = (
             *(seen.id, camera, seen.started_at.isoformat(timespec="milliseconds"), start),
@@ -163,7 +163,7 @@ class Store:
     def mark(self, event_id: str, mark: Mark, value: bool) -> None:
         self.write((f"UPDATE events SET {mark} = ? WHERE id = ?", (value, event_id)))
 
-    def guidance(self, camera: str) -> Guidance:
+    def overrides(self, camera: str) -> CameraOverrides:
         lessons: dict[str, Layers] = {
             name: {kind: heat.unpacked() for kind, heat in _FOOTPRINT.validate_json(stored).items()}
             for name, stored in self.read(
@@ -173,7 +173,9 @@ class Store:
             )
         }
         rows = self.read("SELECT areas FROM cameras WHERE id = ?", camera)
-        return Guidance(lessons=lessons, **_AREAS.validate_json(rows[0][0] if rows else "{}"))
+        return CameraOverrides(
+            lessons=lessons, **_AREAS.validate_json(rows[0][0] if rows else "{}")
+        )
 
     def set_areas(self, camera: str, watch: Area, ignore: Area) -> None:
         self.write(_set(camera, "areas", json.dumps({"watch": watch, "ignore": ignore})))

@@ -6,33 +6,33 @@ from collections.abc import Sequence
 import numpy as np
 
 from oddcam.arrays import Floats
-from oddcam.video.footage import Passage
+from oddcam.video.footage import Segment
 from oddcam.video.request import merged
 
 _STIRRING = 1.3  # times the bytes of a quiet second
 _LEAST_QUIET = 0.2  # the share of the bursts that are spread without regard to that
 
 
-def bursts_of(passages: Sequence[Passage], seconds: float, length: float) -> list[Passage]:
+def bursts_of(segments: Sequence[Segment], seconds: float, length: float) -> list[Segment]:
     """About `seconds` in all. Even bursts would miss nearly every passer-by of a quiet scene."""
-    sizes = [_bytes_a_second(passage) for passage in passages]
+    sizes = [_bytes_a_second(segment) for segment in segments]
     chances = _chances(np.concatenate(sizes), seconds)
     count, before = math.ceil(seconds / length), 0
     picks = np.searchsorted(chances.cumsum(), (np.arange(count) + 0.5) / count * chances.sum())
     chosen = []
-    for passage, own in zip(passages, sizes, strict=True):
-        (start, end), last = passage.spans[0], max(0.0, passage.recording.seconds - length)
+    for segment, own in zip(segments, sizes, strict=True):
+        (start, end), last = segment.spans[0], max(0.0, segment.recording.seconds - length)
         middles = picks[(picks >= before) & (picks < before + len(own))] - before + 0.5
         starts = start + (middles - length / 2).clip(0, last)
         if spans := merged((each, min(each + length, end)) for each in starts.tolist()):
-            chosen.append(passage._replace(spans=spans, follows=False))
+            chosen.append(segment._replace(spans=spans, follows=False))
         before += len(own)
     return chosen
 
 
-def _bytes_a_second(passage: Passage) -> Floats:
-    first, count = int(passage.spans[0][0]), math.ceil(passage.recording.seconds)
-    sizes = passage.recording.bytes_a_second()[first : first + count]
+def _bytes_a_second(segment: Segment) -> Floats:
+    first, count = int(segment.spans[0][0]), math.ceil(segment.recording.seconds)
+    sizes = segment.recording.bytes_a_second()[first : first + count]
     return np.pad(sizes, (0, count - len(sizes)))
 
 

@@ -1,4 +1,4 @@
-"""Finished pieces and learned models, kept beside the results so that a scan can resume."""
+"""Finished chunks and learned models, kept beside the results so that a scan can resume."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -14,23 +14,23 @@ from oddcam.errors import OddcamError
 from oddcam.events.event import Event
 from oddcam.output import write_atomically
 from oddcam.results import Scores
-from oddcam.video.reading import Reading
+from oddcam.video.read_report import ReadReport
 
 
 @dataclass(slots=True)
-class Finding:
-    """The results of one piece."""
+class ChunkResult:
+    """The results of one chunk."""
 
     scores: Scores = field(default_factory=Scores)
     events: list[Event] = field(default_factory=list)
-    reading: Reading = field(default_factory=lambda: Reading(""))
+    reading: ReadReport = field(default_factory=lambda: ReadReport(""))
     is_joined: bool = False  # no break lies before its first frame
     alarms_before: list[str] | None = None  # as its context had them; None if that was complete
     alarms_at_end: list[str] = field(default_factory=list)
 
 
 _STORED = TypeAdapter(
-    tuple[tuple[bytes, bytes, bytes], list[Event], Reading, bool, list[str] | None, list[str]],
+    tuple[tuple[bytes, bytes, bytes], list[Event], ReadReport, bool, list[str] | None, list[str]],
     config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", defer_build=True),
 )
 
@@ -42,17 +42,17 @@ class Cache:
         self._folder = folder.absolute() if folder else None
         self._checkpoint: Path | None = None
 
-    def get(self, key: str) -> Finding | None:
+    def get(self, key: str) -> ChunkResult | None:
         if self._folder:
             with suppress(OSError, ValueError):
                 columns, *rest = _STORED.validate_json((self._folder / f"{key}.json").read_bytes())
                 scores = Scores()
                 for column, data in zip(_columns(scores), columns, strict=True):
                     column.frombytes(data)
-                return Finding(scores, *rest)  # type: ignore[arg-type]
+                return ChunkResult(scores, *rest)  # type: ignore[arg-type]
         return None
 
-    def put(self, key: str, found: Finding) -> None:
+    def put(self, key: str, found: ChunkResult) -> None:
         # A file that could not be opened may open next time.
         if self._folder and not found.reading.error:
             frame, time, score = (column.tobytes() for column in _columns(found.scores))

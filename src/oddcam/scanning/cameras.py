@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from oddcam.arrays import Floats
 from oddcam.features.structure import STRUCTURE_SIZE, agreement, has_structure, structure_of
 from oddcam.parallel import in_threads
-from oddcam.video.footage import Passage, whole
+from oddcam.video.footage import Segment, whole
 from oddcam.video.picture import Scaler
 from oddcam.video.recording import Recording
 
@@ -23,7 +23,7 @@ class _Camera:
     sources: list[int] = field(default_factory=list)
 
 
-def by_camera(recordings: Sequence[Recording], *, continuous: bool) -> list[list[Passage]]:
+def by_camera(recordings: Sequence[Recording], *, continuous: bool) -> list[list[Segment]]:
     if continuous or len(recordings) == 1:
         return [whole(recordings, continuous=continuous)]
     cameras: list[_Camera] = []
@@ -56,8 +56,8 @@ def by_camera(recordings: Sequence[Recording], *, continuous: bool) -> list[list
     groups[0] = sorted(groups[0] + unreadable)
     return [
         [
-            passage._replace(source=sources[passage.source])
-            for passage in whole([recordings[source] for source in sources])
+            segment._replace(source=sources[segment.source])
+            for segment in whole([recordings[source] for source in sources])
         ]
         for sources in groups
     ]

@@ -8,7 +8,7 @@ from oddcam.detectors.base import Detector
 from oddcam.errors import InputError
 from oddcam.progress import Progress, silent
 from oddcam.scanning.bursts import bursts_of
-from oddcam.video.footage import Frame, Passage, analysed_frames
+from oddcam.video.footage import Frame, Segment, analysed_frames
 
 
 class Budget(NamedTuple):
@@ -27,7 +27,7 @@ QUICK = Budget(210, 0.05, 2 * 3600, 7)  # before a scan of the same footage
 @dataclass(slots=True)
 class Learning:
     detector: Detector[Any]
-    passages: Sequence[Passage]
+    segments: Sequence[Segment]
     budget: Budget
     seed: int
     progress: Progress = silent
@@ -40,22 +40,22 @@ class Learning:
 
     @property
     def _span(self) -> float:
-        return sum(passage.recording.seconds for passage in self.passages)
+        return sum(segment.recording.seconds for segment in self.segments)
 
     def __call__(self, advance: Callable[[float], None]) -> Detector[Any] | InputError:
         """One camera's lack of footage is returned, so that it does not stop the others."""
         detector = self.detector.copy()
         is_sampled = self.seconds < self._span
-        passages = self.passages
+        segments = self.segments
         if is_sampled:
-            passages = bursts_of(passages, self.seconds, self.budget.burst)
+            segments = bursts_of(segments, self.seconds, self.budget.burst)
 
         def frames() -> Iterator[Frame]:
             frame = None
-            for frame in analysed_frames(passages, detector, advance):
+            for frame in analysed_frames(segments, detector, advance):
                 yield frame
             if frame is None:
-                raise nothing_read(passages)
+                raise nothing_read(segments)
 
         try:
             return detector.fit(
@@ -65,9 +65,9 @@ class Learning:
             return error
 
 
-def nothing_read(passages: Sequence[Passage]) -> InputError:
-    first = passages[0].recording
-    others = f" (and {len(passages) - 1} more cannot be read)" * (len(passages) > 1)
+def nothing_read(segments: Sequence[Segment]) -> InputError:
+    first = segments[0].recording
+    others = f" (and {len(segments) - 1} more cannot be read)" * (len(segments) > 1)
     return InputError(
         f"{first.reading.problem or f'{first.source}: holds no frames there'}{others}"
     )

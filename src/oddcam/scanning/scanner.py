@@ -10,15 +10,15 @@ from oddcam.detectors.detection import Detection
 from oddcam.errors import InputError
 from oddcam.progress import Progress, counting
 from oddcam.results import ScanResult
-from oddcam.scanning.cache import Cache, Finding
+from oddcam.scanning.cache import Cache, ChunkResult
 from oddcam.scanning.cameras import by_camera
 from oddcam.scanning.job import Job
 from oddcam.scanning.learning import QUICK, Learning, nothing_read
-from oddcam.scanning.plan import Piece, jobs_of, key_of, pieces_of, with_context
+from oddcam.scanning.plan import Chunk, chunks_of, jobs_of, key_of, with_context
 from oddcam.scanning.stitch import stitch
 from oddcam.scanning.workers import Workers
-from oddcam.video.footage import Passage, whole
-from oddcam.video.reading import Reading
+from oddcam.video.footage import Segment, whole
+from oddcam.video.read_report import ReadReport
 from oddcam.video.recording import Recording
 
 _SLOWEST_RATE = 2.0  # frames a second at which a detector's delay is still covered
@@ -27,8 +27,8 @@ _SLOWEST_RATE = 2.0  # frames a second at which a detector's delay is still cove
 @dataclass(slots=True)
 class _Camera:
     detector: Detector[Any]
-    pieces: list[Piece]
-    findings: dict[int, Finding]
+    chunks: list[Chunk]
+    results: dict[int, ChunkResult]
 
 
 @dataclass(slots=True)
@@ -49,19 +49,19 @@ class Scanner:
             learned = [(whole(recordings, continuous=continuous), detector)]
         else:
             learned = self._learn(detector, by_camera(recordings, continuous=continuous))
-        cameras = [self._resume(passages, model) for passages, model in learned]
-        reused = sum(c.pieces[place].seconds for c in cameras for place in c.findings)
+        cameras = [self._resume(segments, model) for segments, model in learned]
+        reused = sum(c.chunks[place].seconds for c in cameras for place in c.results)
         self._run([(c, job, False) for c in cameras for job in self._missing(c)])
         while doubtful := [(c, job, True) for c in cameras for job in _doubtful(c)]:
             self._run(doubtful)
-        in_order = ([(p, c.findings[n]) for n, p in enumerate(c.pieces)] for c in cameras)
+        in_order = ([(p, c.results[n]) for n, p in enumerate(c.chunks)] for c in cameras)
         readings, scores, events = stitch(recordings, in_order)
         for recording, reading in zip(recordings, readings, strict=True):
             recording.reading = reading
         if not any(reading.size for reading in readings):
             raise nothing_read(whole(recordings))
         self.cache.keep_only(self._keys)
-        owners = {p.passage.source: n for n, c in enumerate(cameras) for p in c.pieces}
+        owners = {p.segment.source: n for n, c in enumerate(cameras) for p in c.chunks}
         seconds = sum(
             max(0, min(r.reading.duration, r.window[1]) - r.window[0]) for r in recordings
         )
@@ -77,9 +77,9 @@ class Scanner:
         )
 
     def _learn(
-        self, untrained: Detector[Any], cameras: list[list[Passage]]
-    ) -> list[tuple[list[Passage], Detector[Any]]]:
-        keys = [self._model_keys(untrained, passages) for passages in cameras]
+        self, untrained: Detector[Any], cameras: list[list[Segment]]
+    ) -> list[tuple[list[Segment], Detector[Any]]]:
+        keys = [self._model_keys(untrained, segments) for segments in cameras]
         models: dict[int, Detector[Any] | InputError] = {}
         for number, candidates in enumerate(keys):
             for key in candidates:
@@ -101,45 +101,45 @@ class Scanner:
 
         self.workers.run(tasks, counting("Learning", tasks, self.progress), done)
         learned = []
-        for number, passages in enumerate(cameras):
+        for number, segments in enumerate(cameras):
             if isinstance(model_or_error := models[number], Detector):
-                learned.append((passages, model_or_error))
+                learned.append((segments, model_or_error))
                 continue
             if not any(isinstance(each, Detector) for each in models.values()):
                 raise model_or_error
-            for passage in passages:
+            for segment in segments:
                 error = f"not scanned: it shows a view of its own, and {model_or_error}"
-                error = passage.recording.reading.error or error
-                passage.recording.reading = Reading(passage.recording.source, error=error)
+                error = segment.recording.reading.error or error
+                segment.recording.reading = ReadReport(segment.recording.source, error=error)
         return learned
 
-    def _model_keys(self, untrained: Detector[Any], passages: Sequence[Passage]) -> list[str]:
+    def _model_keys(self, untrained: Detector[Any], segments: Sequence[Segment]) -> list[str]:
         """The key of a model of all this footage, then of earlier ones that had half or more."""
         key, keys = key_of(untrained.name, untrained.settings, self.seed), []
-        totals = list(accumulate(passage.recording.seconds for passage in passages))
-        for passage, seconds in zip(passages, totals, strict=True):
-            key = key_of(key, passage.recording.fingerprint(), passage.spans, passage.follows)
+        totals = list(accumulate(segment.recording.seconds for segment in segments))
+        for segment, seconds in zip(segments, totals, strict=True):
+            key = key_of(key, segment.recording.fingerprint(), segment.spans, segment.follows)
             if 2 * seconds >= totals[-1]:
                 keys.append(key)
         return keys[::-1]
 
-    def _resume(self, passages: Sequence[Passage], detector: Detector[Any]) -> _Camera:
-        pieces = pieces_of(passages, detector, self.workers.count, adapt=self.adapt)
-        self._keys.update(piece.key for piece in pieces)
-        findings = {n: f for n, piece in enumerate(pieces) if (f := self.cache.get(piece.key))}
+    def _resume(self, segments: Sequence[Segment], detector: Detector[Any]) -> _Camera:
+        chunks = chunks_of(segments, detector, self.workers.count, adapt=self.adapt)
+        self._keys.update(chunk.key for chunk in chunks)
+        results = {n: f for n, chunk in enumerate(chunks) if (f := self.cache.get(chunk.key))}
         if self.adapt:  # it can go on only from where the adapted model was kept too
-            for place in reversed(range(len(pieces))):
-                if adapted := self.cache.get_model(pieces[place].key):
-                    kept = {n: findings.get(n) or _unread(pieces[n]) for n in range(place + 1)}
-                    return _Camera(adapted, pieces, kept)
-            findings = {}
-        return _Camera(detector, pieces, findings)
+            for place in reversed(range(len(chunks))):
+                if adapted := self.cache.get_model(chunks[place].key):
+                    kept = {n: results.get(n) or _unread(chunks[n]) for n in range(place + 1)}
+                    return _Camera(adapted, chunks, kept)
+            results = {}
+        return _Camera(detector, chunks, results)
 
     def _missing(self, camera: _Camera) -> list[range]:
-        places = [place for place in range(len(camera.pieces)) if place not in camera.findings]
+        places = [place for place in range(len(camera.chunks)) if place not in camera.results]
         if self.adapt:
-            return [range(places[0], len(camera.pieces))] if places else []
-        return jobs_of(camera.pieces, places, self.workers.count)
+            return [range(places[0], len(camera.chunks))] if places else []
+        return jobs_of(camera.chunks, places, self.workers.count)
 
     def _run(self, work: Sequence[tuple[_Camera, range, bool]]) -> None:
         def job_of(camera: _Camera, places: range, is_thorough: bool) -> Job:
@@ -150,23 +150,23 @@ class Scanner:
             after = detector.delay / min(detector.rate, _SLOWEST_RATE)
             return Job(
                 detector,
-                camera.pieces[places.start : places.stop],
-                with_context(camera.pieces, places, before, after),
+                camera.chunks[places.start : places.stop],
+                with_context(camera.chunks, places, before, after),
                 self.adapt,
                 is_thorough,
                 self.cache if self.workers.shares_files else Cache(),
                 self.on_detection,
             )
 
-        def done(place: int, result: tuple[list[Finding], Detector[Any] | None]) -> None:
-            (camera, places, _), (findings, adapted) = work[place], result
-            camera.findings.update(zip(places, findings, strict=True))
+        def done(place: int, output: tuple[list[ChunkResult], Detector[Any] | None]) -> None:
+            (camera, places, _), (results, adapted) = work[place], output
+            camera.results.update(zip(places, results, strict=True))
             camera.detector = adapted or camera.detector
             if not self.workers.shares_files:
-                for number, finding in zip(places, findings, strict=True):
-                    self.cache.put(camera.pieces[number].key, finding)
+                for number, result in zip(places, results, strict=True):
+                    self.cache.put(camera.chunks[number].key, result)
                 if adapted:
-                    self.cache.put_model(camera.pieces[places[-1]].key, adapted)
+                    self.cache.put_model(camera.chunks[places[-1]].key, adapted)
 
         jobs = [job_of(*each) for each in work]
         self.workers.run(jobs, counting("Scanning", jobs, self.progress), done)
@@ -174,16 +174,16 @@ class Scanner:
 
 def _doubtful(camera: _Camera) -> Iterator[range]:
     """Pieces that began during an alarm which their short context did not show."""
-    for place in range(1, len(camera.pieces)):
-        finding, before = camera.findings[place], camera.findings[place - 1]
-        shown = before.alarms_at_end if finding.alarms_before is None else finding.alarms_before
-        if finding.is_joined and set(before.alarms_at_end) - set(shown):
+    for place in range(1, len(camera.chunks)):
+        result, before = camera.results[place], camera.results[place - 1]
+        shown = before.alarms_at_end if result.alarms_before is None else result.alarms_before
+        if result.is_joined and set(before.alarms_at_end) - set(shown):
             yield range(place, place + 1)
 
 
-def _unread(piece: Piece) -> Finding:
+def _unread(chunk: Chunk) -> ChunkResult:
     """Only a file that could not be read is missing before a checkpoint."""
-    recording = piece.passage.recording
+    recording = chunk.segment.recording
     next(recording.pictures(), None)
     error = recording.reading.error or "could not be read when the scan passed it"
-    return Finding(reading=Reading(recording.source, error=error))
+    return ChunkResult(reading=ReadReport(recording.source, error=error))

@@ -1,4 +1,4 @@
-"""Putting the pieces' results together, as if one pass had made them."""
+"""Putting the chunks' results together, as if one pass had made them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -6,29 +6,29 @@ from dataclasses import replace
 from oddcam.events.event import Event
 from oddcam.events.linker import LONGEST_LULL, is_standing
 from oddcam.results import Scores
-from oddcam.scanning.cache import Finding
-from oddcam.scanning.plan import Piece
-from oddcam.video.reading import Damage, Reading
+from oddcam.scanning.cache import ChunkResult
+from oddcam.scanning.plan import Chunk
+from oddcam.video.read_report import Damage, ReadReport
 from oddcam.video.recording import Recording
 
 
 def stitch(
-    recordings: Sequence[Recording], cameras: Iterable[Sequence[tuple[Piece, Finding]]]
-) -> tuple[list[Reading], list[Scores], list[Event]]:
-    readings: dict[int, Reading] = {}
+    recordings: Sequence[Recording], cameras: Iterable[Sequence[tuple[Chunk, ChunkResult]]]
+) -> tuple[list[ReadReport], list[Scores], list[Event]]:
+    readings: dict[int, ReadReport] = {}
     scores = [Scores() for _ in recordings]
     incidents: list[list[Event]] = []
     for camera in cameras:
         ongoing: dict[bool, tuple[list[Event], float]] = {}  # with their ends, on this clock
         previous = -1
-        for piece, finding in camera:
-            source = piece.passage.source
+        for chunk, result in camera:
+            source = chunk.segment.source
             shift = readings[previous].duration if previous not in {-1, source} else 0.0
-            ongoing = {k: (e, end - shift) for k, (e, end) in ongoing.items() if finding.is_joined}
-            readings[source] = _joined(readings.get(source), finding.reading, recordings[source])
-            scores[source].extend(finding.scores)
+            ongoing = {k: (e, end - shift) for k, (e, end) in ongoing.items() if result.is_joined}
+            readings[source] = _joined(readings.get(source), result.reading, recordings[source])
+            scores[source].extend(result.scores)
             carried, previous = dict(ongoing), source
-            for event in sorted(finding.events, key=lambda each: each.start):
+            for event in sorted(result.events, key=lambda each: each.start):
                 event.source_index, event.source = source, recordings[source].source
                 standing = is_standing(event.kind)
                 incident, end = carried.pop(standing, ([], 0.0))
@@ -46,7 +46,7 @@ def stitch(
     )
 
 
-def _joined(earlier: Reading | None, later: Reading, recording: Recording) -> Reading:
+def _joined(earlier: ReadReport | None, later: ReadReport, recording: Recording) -> ReadReport:
     """Every pass counts frames from the file's start, so the later one has the totals."""
     joined = replace(later, source=recording.source, damage=list(later.damage))
     if earlier is None:

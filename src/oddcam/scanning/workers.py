@@ -36,8 +36,8 @@ class Workers:
     shares_files = True  # tasks may write in the output folder
 
     def __init__(self, count: int | None = None) -> None:
-        is_barren = multiprocessing.current_process().daemon  # it may not have children
-        self.count = count or (1 if is_barren else parallel.cores())
+        is_daemon = multiprocessing.current_process().daemon  # it may not have children
+        self.count = count or (1 if is_daemon else parallel.cores())
 
     def run(
         self, tasks: Sequence[Task[R]], advance: Advance, done: Callable[[int, R], None]

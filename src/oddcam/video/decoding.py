@@ -8,7 +8,7 @@ import av
 
 from oddcam import parallel
 from oddcam.video.picture import Picture, quarter_turns_of
-from oddcam.video.reading import Damage, Reading
+from oddcam.video.read_report import Damage, ReadReport
 from oddcam.video.request import Request
 from oddcam.video.timing import Slot
 
@@ -51,7 +51,7 @@ def tune(stream: av.VideoStream, request: Request) -> None:
 class Decoder:
     """Frames after damage are built on it, so all are dropped until the next sound keyframe."""
 
-    def __init__(self, stream: av.VideoStream, reading: Reading, *, trusts_order: bool) -> None:
+    def __init__(self, stream: av.VideoStream, reading: ReadReport, *, trusts_order: bool) -> None:
         self._codec = stream.codec_context
         self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
         self._reading = reading

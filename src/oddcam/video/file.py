@@ -22,8 +22,8 @@ from oddcam.video.container import (
 from oddcam.video.decoding import Decoder, needed, tune
 from oddcam.video.integrity import ContainerCheck, states_its_length
 from oddcam.video.picture import Picture
-from oddcam.video.reading import Damage, Reading
-from oddcam.video.recording import Outline, Recording
+from oddcam.video.read_report import Damage, ReadReport
+from oddcam.video.recording import Metadata, Recording
 from oddcam.video.request import Request
 from oddcam.video.timing import Slot, Timeline
 
@@ -34,7 +34,7 @@ _LOOK_AHEAD = 32
 
 class VideoFile(Recording):
     def bytes_a_second(self) -> Floats:
-        sizes = np.zeros(math.ceil(self.outline.duration))
+        sizes = np.zeros(math.ceil(self.metadata.duration))
         with (
             suppress(InputError, OSError, IndexError, av.FFmpegError),
             open_file(self.path) as file,
@@ -47,20 +47,20 @@ class VideoFile(Recording):
                     sizes[int((packet.dts - first) * tick)] += packet.size
         return sizes
 
-    def _outline(self) -> Outline:
+    def _metadata(self) -> Metadata:
         with open_file(self.path) as container:
             stream = video_stream(container)
             size = stream.codec_context.width, stream.codec_context.height
             duration = (container.duration or 0) / av.time_base
             if self.fps or not duration or not states_its_length(container):
-                reading = Reading(self.source)
+                reading = ReadReport(self.source)
                 deque(self._slots(container, stream, Request(()), reading), 0)
                 duration = reading.duration
-            return Outline(
+            return Metadata(
                 duration, size, creation_time(container), _trusts_order(container, stream)
             )
 
-    def _read(self, request: Request, reading: Reading) -> Iterator[Picture]:
+    def _read(self, request: Request, reading: ReadReport) -> Iterator[Picture]:
         with open_file(self.path) as container:
             stream = video_stream(container)
             tune(stream, request)
@@ -72,7 +72,11 @@ class VideoFile(Recording):
         reading.damage.sort(key=lambda damage: damage.start)
 
     def _slots(
-        self, container: InputContainer, stream: av.VideoStream, request: Request, reading: Reading
+        self,
+        container: InputContainer,
+        stream: av.VideoStream,
+        request: Request,
+        reading: ReadReport,
     ) -> Iterator[Slot]:
         rate = self.fps or float(stream.guessed_rate or stream.average_rate or _DEFAULT_RATE)
         timeline = Timeline(

@@ -10,8 +10,8 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from oddcam.video.picture import Picture, check_size
-from oddcam.video.reading import Damage, Reading
-from oddcam.video.recording import Outline, Recording
+from oddcam.video.read_report import Damage, ReadReport
+from oddcam.video.recording import Metadata, Recording
 from oddcam.video.request import Request
 
 _DEFAULT_RATE = 10.0
@@ -32,10 +32,10 @@ class FrameFolder(Recording):
     def _files(self) -> list[Path]:
         return self.files
 
-    def _outline(self) -> Outline:
-        return Outline(len(self.files) / self._rate)
+    def _metadata(self) -> Metadata:
+        return Metadata(len(self.files) / self._rate)
 
-    def _read(self, request: Request, reading: Reading) -> Iterator[Picture]:
+    def _read(self, request: Request, reading: ReadReport) -> Iterator[Picture]:
         if not self.fps:
             reading.note_assumed_rate(self._rate)
         reading.frames, reading.duration = len(self.files), len(self.files) / self._rate

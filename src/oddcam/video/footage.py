@@ -38,13 +38,13 @@ class Viewer(Protocol):
         """How large the whole view would be seen. Asking decides nothing."""
 
 
-class Passage(NamedTuple):
+class Segment(NamedTuple):
     """Parts of one recording to read."""
 
     source: int
     recording: Recording
     spans: Sequence[Span]
-    follows: bool = False  # it carries on from the passage before it without a break
+    follows: bool = False  # it carries on from the segment before it without a break
 
 
 class FrameMaker:
@@ -76,32 +76,32 @@ class FrameMaker:
         )
 
 
-def whole(recordings: Sequence[Recording], *, continuous: bool = False) -> list[Passage]:
+def whole(recordings: Sequence[Recording], *, continuous: bool = False) -> list[Segment]:
     def follows(earlier: Recording, later: Recording) -> bool:
-        is_read_to_its_end = earlier.window[1] >= earlier.outline.duration
+        is_read_to_its_end = earlier.window[1] >= earlier.metadata.duration
         return is_read_to_its_end and (continuous or later.follows(earlier))
 
     return [
-        Passage(n, each, [each.window], n > 0 and follows(recordings[n - 1], each))
+        Segment(n, each, [each.window], n > 0 and follows(recordings[n - 1], each))
         for n, each in enumerate(recordings)
     ]
 
 
 def analysed_frames(
-    passages: Sequence[Passage], viewer: Viewer, advance: Callable[[float], None] | None = None
+    segments: Sequence[Segment], viewer: Viewer, advance: Callable[[float], None] | None = None
 ) -> Iterator[Frame]:
-    """The frames of each passage in turn. `advance` is told the seconds of footage read."""
-    for frame in read_ahead(_frames(passages, viewer)):
+    """The frames of each segment in turn. `advance` is told the seconds of footage read."""
+    for frame in read_ahead(_frames(segments, viewer)):
         if advance:
             advance(frame.elapsed or 0.0)
         yield frame
 
 
-def _frames(passages: Sequence[Passage], viewer: Viewer) -> Generator[Frame, None, None]:
+def _frames(segments: Sequence[Segment], viewer: Viewer) -> Generator[Frame, None, None]:
     maker, ended_at = FrameMaker(viewer), None
-    for source, recording, spans, follows in passages:
+    for source, recording, spans, follows in segments:
         maker.next_source(ended_at if follows else None)
-        first = recording.outline.size
+        first = recording.metadata.size
         shrunk_to = viewer.view_size_for(first) if all(first) else None
         began, before = recording.started_at, 0.0
         for picture in recording.pictures(Request(spans, viewer.rate, shrunk_to)):

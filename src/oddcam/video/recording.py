@@ -13,7 +13,7 @@ import numpy as np
 from oddcam.arrays import Floats, Size
 from oddcam.errors import InputError
 from oddcam.video.picture import Picture
-from oddcam.video.reading import Reading
+from oddcam.video.read_report import ReadReport
 from oddcam.video.request import EVERYTHING, Request, Span
 from oddcam.video.wall_clock import in_zone, time_in_path
 
@@ -22,7 +22,7 @@ _WHOLE = Request()
 
 
 @dataclass(frozen=True, slots=True)
-class Outline:
+class Metadata:
     """What a recording says of itself, without being decoded."""
 
     duration: float = 0.0
@@ -40,36 +40,36 @@ class Recording(ABC):
         self.fps = fps
         self.zone = zone
         self.window: Span = EVERYTHING  # the part that the user asked for
-        self.reading = Reading(source)
+        self.reading = ReadReport(source)
 
     @cached_property
-    def outline(self) -> Outline:
+    def metadata(self) -> Metadata:
         try:
-            return self._outline()
+            return self._metadata()
         except (InputError, OSError):
-            return Outline()  # reading it will say what is wrong
+            return Metadata()  # reading it will say what is wrong
 
     @cached_property
     def started_at(self) -> datetime | None:
         """The name comes first, since a tag often gives the time of the export."""
-        found = time_in_path(self.path, self.zone) or self.outline.created
+        found = time_in_path(self.path, self.zone) or self.metadata.created
         return in_zone(found, self.zone) if found else None
 
     @property
     def seconds(self) -> float:
         """The expected length of its window."""
-        return max(0.0, min(self.outline.duration, self.window[1]) - self.window[0])
+        return max(0.0, min(self.metadata.duration, self.window[1]) - self.window[0])
 
     def follows(self, earlier: "Recording") -> bool:
         """Whether its wall-clock time begins where that of `earlier` ends."""
         if earlier.started_at is None or self.started_at is None:
             return False
         apart = (self.started_at - earlier.started_at).total_seconds()
-        return apart > 0 and abs(apart - earlier.outline.duration) <= _ABUTTING
+        return apart > 0 and abs(apart - earlier.metadata.duration) <= _ABUTTING
 
     def pictures(self, request: Request = _WHOLE) -> Iterator[Picture]:
         """The good pictures asked for. Trouble is not raised but recorded in `self.reading`."""
-        reading = self.reading = Reading(self.source, started_at=self.started_at)
+        reading = self.reading = ReadReport(self.source, started_at=self.started_at)
         try:
             for picture in self._read(request, reading):
                 reading.size = reading.size or picture.size
@@ -103,8 +103,8 @@ class Recording(ABC):
         return [self.path]
 
     @abstractmethod
-    def _outline(self) -> Outline: ...
+    def _metadata(self) -> Metadata: ...
 
     @abstractmethod
-    def _read(self, request: Request, reading: Reading) -> Iterator[Picture]:
+    def _read(self, request: Request, reading: ReadReport) -> Iterator[Picture]:
         """Yield the pictures, and fill in the frames, the duration, the damage and the notes."""

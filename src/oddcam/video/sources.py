@@ -13,8 +13,8 @@ from oddcam.output import written_by_oddcam
 from oddcam.video.file import VideoFile
 from oddcam.video.folder import FrameFolder
 from oddcam.video.picture import Picture
-from oddcam.video.reading import Reading
-from oddcam.video.recording import Outline, Recording
+from oddcam.video.read_report import ReadReport
+from oddcam.video.recording import Metadata, Recording
 from oddcam.video.request import Request
 from oddcam.video.wall_clock import in_zone, parse_moment, parse_zone
 
@@ -76,7 +76,7 @@ def _set_clocks(recordings: list[Recording], typed: When, zone: tzinfo | None) -
         raise UsageError(f"the time of recording needs a date, as in '2027-01-02 18:30': {typed}")
     for recording in recordings:
         recording.started_at = in_zone(first, zone)
-        first += timedelta(seconds=recording.outline.duration)
+        first += timedelta(seconds=recording.metadata.duration)
 
 
 def _within(
@@ -95,12 +95,12 @@ def _within(
 
     kept = []
     for recording in recordings:
-        if recording.outline.duration:  # otherwise it is kept, to be reported as unreadable
+        if recording.metadata.duration:  # otherwise it is kept, to be reported as unreadable
             first, last = offset(start, 0, recording), offset(end, math.inf, recording)
             if start is not None and first >= last:
                 raise UsageError(f"the end, {end}, must come after the start, {start}")
             recording.window = max(0.0, first), last
-        if recording.seconds or not recording.outline.duration:
+        if recording.seconds or not recording.metadata.duration:
             kept.append(recording)
     if not kept:
         raise UsageError("no footage lies between the start and the end")
@@ -153,8 +153,8 @@ class _Unreadable(Recording):
         super().__init__(source)
         self._cause = cause
 
-    def _outline(self) -> Outline:
-        return Outline()
+    def _metadata(self) -> Metadata:
+        return Metadata()
 
-    def _read(self, request: Request, reading: Reading) -> Iterator[Picture]:
+    def _read(self, request: Request, reading: ReadReport) -> Iterator[Picture]:
         raise InputError(self._cause)

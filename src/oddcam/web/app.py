@@ -11,7 +11,7 @@ from oddcam.detectors.detection import Kind
 from oddcam.errors import UsageError
 from oddcam.features.areas import crop_around, watched
 from oddcam.live.hub import Hub
-from oddcam.live.minder import Minder
+from oddcam.live.supervisor import CameraSupervisor
 from oddcam.report.html import rendered
 from oddcam.web import events, monitoring
 
@@ -30,7 +30,7 @@ def create_app(hub: Hub) -> FastAPI:
     app.include_router(monitoring.routes(hub))
     page = rendered("watch.html", "oddcam.web", kinds=get_args(Kind))
 
-    def minder_of(camera: str) -> Minder:
+    def supervisor_of(camera: str) -> CameraSupervisor:
         if camera not in hub.cameras:
             raise HTTPException(404, "no such camera")
         return hub.cameras[camera]
@@ -45,51 +45,51 @@ def create_app(hub: Hub) -> FastAPI:
 
     @app.get("/api/cameras")
     def cameras() -> dict[str, Any]:
-        return {"cameras": [_described(minder) for minder in hub.cameras.values()]}
+        return {"cameras": [_described(supervisor) for supervisor in hub.cameras.values()]}
 
     @app.get("/api/cameras/{camera}/picture.jpg")
     def picture(camera: str) -> Response:
-        minder = minder_of(camera)
-        minder.tell("preview")
-        if minder.picture is None:
+        supervisor = supervisor_of(camera)
+        supervisor.tell("preview")
+        if supervisor.picture is None:
             raise HTTPException(404, "it has sent no picture yet")
-        return Response(minder.picture, media_type="image/jpeg")
+        return Response(supervisor.picture, media_type="image/jpeg")
 
     @app.get("/api/cameras/{camera}/areas")
     def areas(camera: str) -> Areas:
-        guidance = hub.store.guidance(minder_of(camera).camera.id)
-        return Areas(watch=guidance.watch, ignore=guidance.ignore)
+        overrides = hub.store.overrides(supervisor_of(camera).camera.id)
+        return Areas(watch=overrides.watch, ignore=overrides.ignore)
 
     @app.put("/api/cameras/{camera}/areas")
     def set_areas(camera: str, drawn: Areas) -> Areas:
-        minder, size = minder_of(camera), (1000, 1000)
+        supervisor, size = supervisor_of(camera), (1000, 1000)
         try:
             watched(drawn.watch, drawn.ignore, size, crop_around(drawn.watch, size), (32, 32))
         except UsageError:
             raise HTTPException(422, "these areas leave nothing to look at") from None
         hub.store.set_areas(camera, drawn.watch, drawn.ignore)
-        minder.pass_on_guidance()
+        supervisor.pass_on_overrides()
         return drawn
 
     @app.post("/api/cameras/{camera}/learn", status_code=202)
     def learn_again(camera: str) -> None:
-        minder_of(camera).tell("learn again")
+        supervisor_of(camera).tell("learn again")
 
     return app
 
 
-def _described(minder: Minder) -> dict[str, Any]:
-    status = minder.status
+def _described(supervisor: CameraSupervisor) -> dict[str, Any]:
+    status = supervisor.status
     return {
-        "id": minder.camera.id,
-        "name": minder.camera.name,
+        "id": supervisor.camera.id,
+        "name": supervisor.camera.name,
         "state": status.state,
         "problem": status.problem,
         "learned": status.learned if status.state == "learning" else None,
-        "provisional": minder.is_provisional,
-        "alarm": minder.is_alarmed,
+        "provisional": supervisor.is_provisional,
+        "alarm": supervisor.is_alarmed,
         "score": status.score,
-        "has_picture": minder.picture is not None,
-        "frames_analysed": minder.totals["analysed"],
-        "frames_dropped": minder.totals["dropped"],
+        "has_picture": supervisor.picture is not None,
+        "frames_analysed": supervisor.totals["analysed"],
+        "frames_dropped": supervisor.totals["dropped"],
     }

@@ -10,8 +10,8 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel
 
 from oddcam.live.hub import Hub
+from oddcam.live.publisher import clip_path
 from oddcam.live.store import Filter
-from oddcam.live.witness import clip_path
 
 _TIMELINE_STEPS = 720
 
@@ -73,8 +73,8 @@ def routes(hub: Hub) -> APIRouter:
             store.mark(event, "starred", marks.starred)
         if marks.normal is not None:
             store.mark(event, "normal", marks.normal)
-            if minder := hub.cameras.get(row["camera"]):
-                minder.pass_on_guidance()
+            if supervisor := hub.cameras.get(row["camera"]):
+                supervisor.pass_on_overrides()
         return _described(stored(event))
 
     @router.get("/events/{event}/thumbnail.jpg")

@@ -28,15 +28,15 @@ class _Figures(Collector):
         hub = self._hub
         for total, (name, meaning) in _COUNTERS.items():
             counter = CounterMetricFamily(name, meaning, labels=["camera"])
-            for camera, minder in hub.cameras.items():
-                counter.add_metric([camera], minder.totals[total])
+            for camera, supervisor in hub.cameras.items():
+                counter.add_metric([camera], supervisor.totals[total])
             yield counter
         states = GaugeMetricFamily("oddcam_camera_state", "1 if so.", labels=["camera", "state"])
         scores = GaugeMetricFamily("oddcam_score", "The latest; 1 is an alarm.", labels=["camera"])
-        for camera, minder in hub.cameras.items():
+        for camera, supervisor in hub.cameras.items():
             for state in get_args(State):
-                states.add_metric([camera, state], minder.status.state == state)
-            if (score := minder.status.score) is not None:
+                states.add_metric([camera, state], supervisor.status.state == state)
+            if (score := supervisor.status.score) is not None:
                 scores.add_metric([camera], score)
         waiting = GaugeMetricFamily(
             "oddcam_notifications_waiting", "Undelivered.", labels=["channel"]
@@ -64,7 +64,7 @@ def routes(hub: Hub) -> APIRouter:
         problems += [
             f"{name} is not looked after" for name, m in hub.cameras.items() if not m.is_alive()
         ]
-        states = {name: minder.status.state for name, minder in hub.cameras.items()}
+        states = {name: supervisor.status.state for name, supervisor in hub.cameras.items()}
         answer = {"ok": not problems, "problems": problems, "cameras": states}
         return JSONResponse(answer, 503 if problems else 200)
 

@@ -16,17 +16,17 @@ from oddcam.detectors.detection import Detection, Kind
 from oddcam.detectors.figures import Figure, Footage
 from oddcam.detectors.fusion import figures
 from oddcam.detectors.fusion.adapting import Adapter
+from oddcam.detectors.fusion.cell_statistics import CellStatistics
 from oddcam.detectors.fusion.cues import CUES, Cue, Staying
-from oddcam.detectors.fusion.habits import Habits
+from oddcam.detectors.fusion.frame_features import FeatureModels
 from oddcam.detectors.fusion.hours import Hours
-from oddcam.detectors.fusion.judge import Expectations, Judge
-from oddcam.detectors.fusion.sight import Senses
+from oddcam.detectors.fusion.temporal import Expectations, TemporalFilter
 from oddcam.detectors.fusion.training import Learned, Sample
 from oddcam.detectors.settings import SEPARATED, Settings
-from oddcam.features.scene.grid import PLACE
-from oddcam.features.scene.looks import Look
-from oddcam.features.scene.observer import Mode, Observer
-from oddcam.features.scene.stays import LONGEST_STAY
+from oddcam.perception.background import BackgroundModel
+from oddcam.perception.grid import CELL
+from oddcam.perception.observer import Mode, Observer
+from oddcam.perception.stationary import LONGEST_STAY
 from oddcam.progress import Progress
 from oddcam.video.footage import Frame
 from oddcam.video.halving import shrunk
@@ -82,16 +82,16 @@ class Fusion(Detector[FusionSettings]):
 
     def _frame_size(self, seen: Size) -> Size:
         scale = self.settings.size / max(seen)
-        width, height = (max(4, round(side * scale / PLACE)) * PLACE for side in seen)
+        width, height = (max(4, round(side * scale / CELL)) * CELL for side in seen)
         return width, height
 
     @property
     def _shape(self) -> tuple[int, int]:
-        return self.background.shape[0] // PLACE, self.background.shape[1] // PLACE
+        return self.background.shape[0] // CELL, self.background.shape[1] // CELL
 
     @property
     def _ground(self) -> Floats:
-        return shrunk(self.background, PLACE).astype(np.float32)
+        return shrunk(self.background, CELL).astype(np.float32)
 
     def _fit(
         self,
@@ -103,7 +103,9 @@ class Fusion(Detector[FusionSettings]):
         first = list(islice(frames, _FIRST_FRAMES))
         stills = [frame.pixels for frame in first[:: 1 + len(first) // 25]]
         self.background = np.median(stills, axis=0).astype(np.uint8)
-        self._observer = Observer([Look(shrunk(self.background, 2).astype(np.float32), 30)])
+        self._observer = Observer(
+            [BackgroundModel(shrunk(self.background, 2).astype(np.float32), 30)]
+        )
         frames, first = chain(iter(first), frames), []
         with closing(Sample(self.cues, self._ground)) as sample:
             for frame in frames:
@@ -129,7 +131,7 @@ class Fusion(Detector[FusionSettings]):
         seen = self._observer.observe(frame, self._watched(frame, self._shape), mode)
         cues = self.cues
         if seen.motion is None:
-            self._judge = Judge()
+            self._judge = TemporalFilter()
             # Nothing is known of this frame's motion, so it scores as a typical frame does.
             typical = np.minimum(
                 self._scaled(self.learned.typical[:, None, None].astype(np.float32)), 0.9
@@ -172,7 +174,7 @@ class Fusion(Detector[FusionSettings]):
     def _flush(self) -> list[Detection]:
         if self.training:
             self._observer.cut()
-            self._judge = Judge()
+            self._judge = TemporalFilter()
             self._refresh()
         return []
 
@@ -191,13 +193,15 @@ class Fusion(Detector[FusionSettings]):
     def _restore(self, arrays: Arrays) -> None:
         peaks = map(Peaks.from_arrays, each_within("peaks", arrays))
         self.learned = Learned(
-            Senses.from_arrays(within("senses", arrays)),
-            Habits(self._ground, within("habits", arrays)),
+            FeatureModels.from_arrays(within("senses", arrays)),
+            CellStatistics(self._ground, within("habits", arrays)),
             Hours(arrays["hours"]),
             dict(zip(self.settings.cues, peaks, strict=True)),
             arrays["typical"],
         )
-        self._observer = Observer([Look.from_arrays(each) for each in each_within("look", arrays)])
+        self._observer = Observer(
+            [BackgroundModel.from_arrays(each) for each in each_within("look", arrays)]
+        )
         self._adapter = Adapter(self.cues, self._ground)
         self._adapter.restore(within("waiting", arrays))
         self._flush()

@@ -8,10 +8,10 @@ import numpy as np
 
 from oddcam.arrays import Arrays, Floats, nested, within
 from oddcam.detectors.calibration import DAY
+from oddcam.detectors.fusion.cell_statistics import CellStatistics
 from oddcam.detectors.fusion.cues import Cue
-from oddcam.detectors.fusion.habits import Habits
-from oddcam.detectors.fusion.judge import note
-from oddcam.detectors.fusion.sight import Sight
+from oddcam.detectors.fusion.frame_features import FrameFeatures
+from oddcam.detectors.fusion.temporal import note
 from oddcam.detectors.fusion.training import APART, Learned
 
 _QUARANTINE = 3600.0  # seconds
@@ -20,12 +20,12 @@ _REMEMBERED = 14 * DAY
 
 @dataclass(slots=True)
 class _Stretch:
-    habits: Habits
+    habits: CellStatistics
     peaks: Floats  # (separate moments, cues)
 
     @classmethod
     def empty(cls, ground: Floats, cues: int, moments: int = 0) -> Self:
-        return cls(Habits(ground), np.zeros((moments, cues)))
+        return cls(CellStatistics(ground), np.zeros((moments, cues)))
 
 
 class Adapter:
@@ -41,7 +41,7 @@ class Adapter:
         self._waited = 0.0
         self._in_incident = False
 
-    def take(self, sight: Sight, scores: Floats, is_alarm: bool, learned: Learned) -> bool:
+    def take(self, sight: FrameFeatures, scores: Floats, is_alarm: bool, learned: Learned) -> bool:
         """Whether `learned` has changed."""
         current = self._current
         note(sight, self._cues, current.habits)
@@ -88,6 +88,8 @@ class Adapter:
     def restore(self, arrays: Arrays) -> None:
         self._waited = arrays["waited"].item()
         self._waiting = [
-            _Stretch(Habits(self._ground, within(f"habits{n}", arrays)), arrays[f"peaks{n}"])
+            _Stretch(
+                CellStatistics(self._ground, within(f"habits{n}", arrays)), arrays[f"peaks{n}"]
+            )
             for n in range(2)
         ]

@@ -10,10 +10,10 @@ import numpy as np
 from oddcam.arrays import Bools, Floats
 from oddcam.detectors.calibration import DAY
 from oddcam.detectors.detection import Kind
-from oddcam.detectors.fusion.habits import Habits
-from oddcam.detectors.fusion.sight import Sight, over_a_walker
-from oddcam.features.scene.grid import spread
-from oddcam.features.scene.motion import TICK
+from oddcam.detectors.fusion.cell_statistics import CellStatistics
+from oddcam.detectors.fusion.frame_features import FrameFeatures, over_a_walker
+from oddcam.perception.flow import TICK
+from oddcam.perception.grid import spread
 
 _DOUBT = 0.25  # of weight; a speck's speed is shrunk towards none
 DIRECTIONS = 8
@@ -27,25 +27,25 @@ class Cue(ABC):
     floor: ClassVar[float]  # the least raw value that can be an alarm
     lag: ClassVar[float]  # seconds over which its evidence is averaged
     power: ClassVar[float] = 1.0  # above 1, it has little say in the score until near an alarm
-    haste: ClassVar[float] = 30.0  # see `Peaks`
+    warm_up: ClassVar[float] = 30.0  # see `Peaks`
     release: ClassVar[float] = 0.0  # seconds over which its evidence dies away, if that is slower
     adds_up: ClassVar[bool] = False  # its evidence is a rate, summed along a mover's way
 
     @abstractmethod
-    def note(self, sight: Sight, habits: Habits) -> None: ...
+    def note(self, sight: FrameFeatures, habits: CellStatistics) -> None: ...
 
     @abstractmethod
-    def expect(self, habits: Habits, hour: int | None) -> Floats:
+    def expect(self, habits: CellStatistics, hour: int | None) -> Floats:
         """What is usual, in the form that `raw` takes. `hour` is given if days of it were seen."""
 
     @abstractmethod
-    def raw(self, sight: Sight, usual: Floats) -> Floats | float: ...
+    def raw(self, sight: FrameFeatures, usual: Floats) -> Floats | float: ...
 
     @abstractmethod
-    def words(self, sight: Sight, usual: Floats, place: int) -> str: ...
+    def words(self, sight: FrameFeatures, usual: Floats, place: int) -> str: ...
 
 
-def _note_moments(habits: Habits, name: str, weight: Floats, values: Floats) -> None:
+def _note_moments(habits: CellStatistics, name: str, weight: Floats, values: Floats) -> None:
     weighted = weight * values
     habits.of(name, 3)[...] += weight, weighted, weighted * values
 
@@ -64,25 +64,25 @@ def _mean_and_spread(sums: Floats, reach: float, guess: tuple[float, float]) -> 
 class Speed(Cue):
     name, kind, floor, lag = "speed", "speed", 3.0, 0.2
 
-    def note(self, sight: Sight, habits: Habits) -> None:
+    def note(self, sight: FrameFeatures, habits: CellStatistics) -> None:
         weight = sight.weight**2 * (sight.seconds / TICK)
         _note_moments(habits, "speed", weight, self.of(sight, _DOUBT))
         _note_moments(habits, "plain speed", weight, self.of(sight, 0.01))
 
-    def expect(self, habits: Habits, hour: int | None) -> Floats:
+    def expect(self, habits: CellStatistics, hour: int | None) -> Floats:
         plain = _mean_and_spread(habits.of("plain speed", 3), 1.3, (2, 1))[:1]
         return np.concatenate([_mean_and_spread(habits.of("speed", 3), 1.3, (1.5, 1)), plain])
 
-    def raw(self, sight: Sight, usual: Floats) -> Floats:
+    def raw(self, sight: FrameFeatures, usual: Floats) -> Floats:
         return np.asarray(np.maximum(self.of(sight, _DOUBT) - usual[0], 0) / usual[1])
 
-    def words(self, sight: Sight, usual: Floats, place: int) -> str:
+    def words(self, sight: FrameFeatures, usual: Floats, place: int) -> str:
         times = float((self.of(sight, 0.01) / usual[2]).flat[place])
         amount = f"{times:.0f}× " if times >= 2.75 else f"{times:.1f}× " if times >= 1.2 else ""
         return f"moving {amount}faster than usual here"
 
     @staticmethod
-    def of(sight: Sight, doubt: float) -> Floats:
+    def of(sight: FrameFeatures, doubt: float) -> Floats:
         """Of the window's mean velocity, in which limbs cancel. Little weight shrinks it."""
         u, v = sight.velocity
         return np.asarray(np.sqrt(u * u + v * v) / (sight.weight + doubt))
@@ -90,14 +90,14 @@ class Speed(Cue):
 
 class Direction(Cue):
     name, kind, floor, lag, power, adds_up = "direction", "direction", 1.2, 0.0, 3.0, True
-    haste = 45.0
+    warm_up = 45.0
 
-    def note(self, sight: Sight, habits: Habits) -> None:
+    def note(self, sight: FrameFeatures, habits: CellStatistics) -> None:
         # By the way covered, not the time taken, so that one dawdler does not count as many.
         way = np.minimum(Speed.of(sight, _DOUBT) / 1.5, 4) * sight.seconds
         habits.of("direction", DIRECTIONS)[...] += self._headings(sight) * way
 
-    def expect(self, habits: Habits, hour: int | None) -> Floats:
+    def expect(self, habits: CellStatistics, hour: int | None) -> Floats:
         """The surprise at each heading. It takes many passers-by to make one a surprise."""
         seen = habits.of("direction", DIRECTIONS)
         seen = spread(seen, 1.5) + 0.1 * spread(seen, 4)
@@ -108,14 +108,14 @@ class Direction(Cue):
         )
         return np.asarray(np.maximum(against, 0.15 * across), np.float32)
 
-    def raw(self, sight: Sight, usual: Floats) -> Floats:
+    def raw(self, sight: FrameFeatures, usual: Floats) -> Floats:
         return np.asarray(np.einsum("drc,drc->rc", self._headings(sight), usual))
 
-    def words(self, sight: Sight, usual: Floats, place: int) -> str:
+    def words(self, sight: FrameFeatures, usual: Floats, place: int) -> str:
         return "against the usual direction"
 
     @staticmethod
-    def _headings(sight: Sight) -> Floats:
+    def _headings(sight: FrameFeatures) -> Floats:
         """(DIRECTIONS, rows, columns): up to 1, shared between the two nearest headings."""
         u, v = sight.velocity
         length = np.sqrt(u * u + v * v) + 0.05 * sight.weight + 1e-6
@@ -131,15 +131,15 @@ def _solid(weight: Floats) -> Floats:
 
 class Presence(Cue):
     name, kind, floor, lag, power, adds_up = "presence", "presence", 1.1, 0.0, 3.0, True
-    haste = 40.0
+    warm_up = 40.0
 
-    def note(self, sight: Sight, habits: Habits) -> None:
+    def note(self, sight: FrameFeatures, habits: CellStatistics) -> None:
         occupied = _solid(sight.travelled) * sight.seconds
         habits.of("occupied")[...] += occupied
         if sight.hour is not None:
             habits.of(f"occupied at {sight.hour}")[...] += occupied
 
-    def expect(self, habits: Habits, hour: int | None) -> Floats:
+    def expect(self, habits: CellStatistics, hour: int | None) -> Floats:
         """The surprise at any hour, and the surprise now."""
         occupied, seconds = habits.of("occupied"), habits.seconds
         # The share of the time for which a typical busy place is occupied.
@@ -159,10 +159,10 @@ class Presence(Cue):
             now = np.maximum(always, ((surprise_now - 3.5) / 1.5).clip(0, 1) - anywhere)
         return np.array([always, now], np.float32)
 
-    def raw(self, sight: Sight, usual: Floats) -> Floats:
+    def raw(self, sight: FrameFeatures, usual: Floats) -> Floats:
         return np.asarray(_solid(sight.travelled) * usual[1])
 
-    def words(self, sight: Sight, usual: Floats, place: int) -> str:
+    def words(self, sight: FrameFeatures, usual: Floats, place: int) -> str:
         always, now = usual.reshape(2, -1)[:, place]
         return "moving where nothing usually does" + " at this hour" * bool(now > always)
 
@@ -185,61 +185,61 @@ class Presence(Cue):
 
 
 class Size(Cue):
-    name, kind, floor, lag, power, haste = "size", "presence", 4.0, 0.3, 1.3, 30.0
+    name, kind, floor, lag, power, warm_up = "size", "presence", 4.0, 0.3, 1.3, 30.0
 
-    def note(self, sight: Sight, habits: Habits) -> None:
+    def note(self, sight: FrameFeatures, habits: CellStatistics) -> None:
         bulk = self._bulk(sight)
         _note_moments(habits, "size", bulk * (sight.seconds / TICK), bulk)
 
-    def expect(self, habits: Habits, hour: int | None) -> Floats:
+    def expect(self, habits: CellStatistics, hour: int | None) -> Floats:
         return _mean_and_spread(habits.of("size", 3), 2, (0.5, 0.5))
 
-    def raw(self, sight: Sight, usual: Floats) -> Floats:
+    def raw(self, sight: FrameFeatures, usual: Floats) -> Floats:
         return np.asarray(np.maximum(self._bulk(sight) - usual[0], 0) / usual[1])
 
-    def words(self, sight: Sight, usual: Floats, place: int) -> str:
+    def words(self, sight: FrameFeatures, usual: Floats, place: int) -> str:
         return "larger than what usually moves here"
 
     @staticmethod
-    def _bulk(sight: Sight) -> Floats:
+    def _bulk(sight: FrameFeatures) -> Floats:
         return spread(sight.travelled, 1.3, 0.8)
 
 
 class Staying(Cue):
     name, kind, floor, lag = "left-object", "left-object", 7.0, 0.0
-    power, haste = 4.0, 0.0
+    power, warm_up = 4.0, 0.0
 
-    def note(self, sight: Sight, habits: Habits) -> None:
+    def note(self, sight: FrameFeatures, habits: CellStatistics) -> None:
         if sight.stays is not None:  # each arrival counts once, however long it stays
             has_arrived = ((sight.stays >= 2) & (sight.stays < 4)).astype(np.float32)
             nearby = cv2.dilate(has_arrived, np.ones((5, 5), np.uint8))
             habits.of("arrivals")[...] += nearby * sight.seconds / 2
 
-    def expect(self, habits: Habits, hour: int | None) -> Floats:
+    def expect(self, habits: CellStatistics, hour: int | None) -> Floats:
         """How many times longer a thing may stay here, where things often stop."""
         arrivals = habits.of("arrivals") / max(1, habits.seconds / DAY)
         return np.asarray(1 + 4 * (arrivals - 1.2).clip(min=0), np.float32)
 
-    def raw(self, sight: Sight, usual: Floats) -> Floats | float:
+    def raw(self, sight: FrameFeatures, usual: Floats) -> Floats | float:
         return 0.0 if sight.stays is None else sight.stays / usual
 
-    def words(self, sight: Sight, usual: Floats, place: int) -> str:
+    def words(self, sight: FrameFeatures, usual: Floats, place: int) -> str:
         seconds = 0.0 if sight.stays is None else float(sight.stays.flat[place])
         return f"left here for {f'{seconds:.0f} s' if seconds < 120 else f'{seconds / 60:.0f} min'}"
 
 
 class Appearance(Cue):
-    name, kind, floor, lag, power, haste = "appearance", "appearance", 1.5, 0.4, 1.5, 30.0
+    name, kind, floor, lag, power, warm_up = "appearance", "appearance", 1.5, 0.4, 1.5, 30.0
 
-    def note(self, sight: Sight, habits: Habits) -> None:
+    def note(self, sight: FrameFeatures, habits: CellStatistics) -> None:
         if sight.errors is not None:
             moments = sight.errors ** np.arange(3)[:, None] * (sight.seconds / TICK)
             habits.of("appearance", 3).reshape(3, -1)[:, sight.places] += moments
 
-    def expect(self, habits: Habits, hour: int | None) -> Floats:
+    def expect(self, habits: CellStatistics, hour: int | None) -> Floats:
         return _mean_and_spread(habits.of("appearance", 3), 1.5, (0.5, 0.5))
 
-    def raw(self, sight: Sight, usual: Floats) -> Floats | float:
+    def raw(self, sight: FrameFeatures, usual: Floats) -> Floats | float:
         if sight.errors is None or sight.places is None:
             return 0.0
         mean, deviation = usual.reshape(2, -1)[:, sight.places]
@@ -247,21 +247,21 @@ class Appearance(Cue):
         excess.flat[sight.places] = 2 * np.maximum(sight.errors - mean, 0) / (deviation + 0.04)
         return over_a_walker(excess)
 
-    def words(self, sight: Sight, usual: Floats, place: int) -> str:
+    def words(self, sight: FrameFeatures, usual: Floats, place: int) -> str:
         return "looks unlike what usually moves here"
 
 
 class Crowd(Cue):
     name, kind, floor, lag = "crowd", "crowd", 2.8, 0.2
-    release, haste, power = 2.0, 6.0, 1.7
+    release, warm_up, power = 2.0, 6.0, 1.7
 
-    def note(self, sight: Sight, habits: Habits) -> None:
+    def note(self, sight: FrameFeatures, habits: CellStatistics) -> None:
         """Its model is of the whole view, and is kept with the senses."""
 
-    def expect(self, habits: Habits, hour: int | None) -> Floats:
+    def expect(self, habits: CellStatistics, hour: int | None) -> Floats:
         return np.empty(0)
 
-    def raw(self, sight: Sight, usual: Floats) -> Floats | float:
+    def raw(self, sight: FrameFeatures, usual: Floats) -> Floats | float:
         """It is a crowd's motion only if it is scattered over the view, and gets somewhere."""
         if sight.crowd is None:
             return 0.0
@@ -274,7 +274,7 @@ class Crowd(Cue):
         is_crowd = min(max(scatter, 0) ** 0.5 / 5, 1) * min(float(sight.travelled.sum()) / 10, 1)
         return np.asarray(sight.crowd * is_crowd)
 
-    def words(self, sight: Sight, usual: Floats, place: int) -> str:
+    def words(self, sight: FrameFeatures, usual: Floats, place: int) -> str:
         return "the whole crowd is moving much more than usual"
 
 

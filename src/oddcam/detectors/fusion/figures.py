@@ -6,13 +6,13 @@ import numpy as np
 
 from oddcam.arrays import Floats, Pixels
 from oddcam.detectors.figures import Figure, Footage, Panel
+from oddcam.detectors.fusion.cell_statistics import CellStatistics
 from oddcam.detectors.fusion.cues import COMPASS, DIRECTIONS, Cue, Speed
-from oddcam.detectors.fusion.habits import Habits
 from oddcam.detectors.fusion.training import Learned
-from oddcam.features.scene.grid import spread
-from oddcam.features.scene.looks import Look
-from oddcam.features.scene.motion import TICK
-from oddcam.features.scene.silhouettes import PATCH
+from oddcam.perception.background import BackgroundModel
+from oddcam.perception.flow import TICK
+from oddcam.perception.grid import spread
+from oddcam.perception.silhouettes import PATCH
 
 _QUARTERS = {"night": 0, "morning": 6, "afternoon": 12, "evening": 18}
 
@@ -21,7 +21,7 @@ def draw(
     cues: Sequence[Cue],
     heats: Floats,
     learned: Learned,
-    looks: Sequence[Look],
+    looks: Sequence[BackgroundModel],
     footage: Footage,
     scene: Pixels,
 ) -> list[Figure]:
@@ -59,7 +59,7 @@ def draw(
     return [*figures, Figure("Backgrounds and looks", text, [[*backgrounds, filters]])]
 
 
-def _habits(habits: Habits, scene: Pixels) -> Figure:
+def _habits(habits: CellStatistics, scene: Pixels) -> Figure:
     busy = 100 * habits.of("occupied") / max(habits.seconds, 1e-9)
     is_used = busy > 0.03 * busy.max()
     speed = Speed().expect(habits, None)[2] * is_used * 100 / TICK / scene.shape[1]
@@ -83,7 +83,7 @@ def _habits(habits: Habits, scene: Pixels) -> Figure:
     return Figure("What usually happens where", text, [row])
 
 
-def _hours(habits: Habits, scene: Pixels) -> Figure:
+def _hours(habits: CellStatistics, scene: Pixels) -> Figure:
     maps = {}
     for name, first in _QUARTERS.items():
         hours = range(first, first + 6)

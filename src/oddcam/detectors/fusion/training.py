@@ -9,22 +9,22 @@ import numpy as np
 
 from oddcam.arrays import Bools, Floats
 from oddcam.detectors.calibration import Peaks, separate_peaks
+from oddcam.detectors.fusion.cell_statistics import CellStatistics
 from oddcam.detectors.fusion.cues import Cue
-from oddcam.detectors.fusion.habits import Habits
-from oddcam.detectors.fusion.hours import Hours
-from oddcam.detectors.fusion.judge import Expectations, Judge, note
-from oddcam.detectors.fusion.sight import (
+from oddcam.detectors.fusion.frame_features import (
     BLANK_PATCH,
-    Senses,
-    Sight,
+    FeatureModels,
+    FrameFeatures,
     describe,
     is_stirring,
     over_a_walker,
 )
+from oddcam.detectors.fusion.hours import Hours
+from oddcam.detectors.fusion.temporal import Expectations, TemporalFilter, note
 from oddcam.errors import InputError
-from oddcam.features.scene.motion import CHANNELS
-from oddcam.features.scene.observer import Observation
 from oddcam.features.spool import Spool
+from oddcam.perception.flow import CHANNELS
+from oddcam.perception.observer import Observation
 from oddcam.progress import Progress
 
 BLOCK = 100  # observations
@@ -38,8 +38,8 @@ _PATCHES_A_FRAME = 8
 
 @dataclass(slots=True)
 class Learned:
-    senses: Senses
-    habits: Habits
+    senses: FeatureModels
+    habits: CellStatistics
     hours: Hours
     peaks: dict[str, Peaks]
     typical: Floats  # each cue's median raw score
@@ -90,7 +90,7 @@ class Sample:
             if left_out.mean() < 0.5:
                 folds = self._note(senses, left_out, progress)
                 peaks = self._peaks(np.where(left_out[:, None], 0, scores), seconds, span)
-        habits = Habits(self._ground).add(folds)
+        habits = CellStatistics(self._ground).add(folds)
         return Learned(senses, habits, self._hours, peaks, np.median(scores, axis=0))
 
     def _end_block(self) -> None:
@@ -98,7 +98,7 @@ class Sample:
             self._blocks.add((self._seen - len(self._block), self._block))
         self._block = []
 
-    def _learn_senses(self, rng: np.random.Generator) -> Senses:
+    def _learn_senses(self, rng: np.random.Generator) -> FeatureModels:
         patches, descriptors = [BLANK_PATCH], []
         blocks = self._blocks.every(1 + len(self._blocks) // _SENSE_BLOCKS)
         for number, seen in enumerate(chain.from_iterable(block for _, block in blocks)):
@@ -110,11 +110,11 @@ class Sample:
         descriptors = descriptors or [
             describe(np.zeros((CHANNELS, *self._ground.shape), np.float32))
         ]
-        return Senses.learn(np.concatenate(patches), np.array(descriptors), rng)
+        return FeatureModels.learn(np.concatenate(patches), np.array(descriptors), rng)
 
     def _sights(
-        self, senses: Senses, stage: str, progress: Progress, *, in_full: bool
-    ) -> Iterator[tuple[Sight, int, bool]]:
+        self, senses: FeatureModels, stage: str, progress: Progress, *, in_full: bool
+    ) -> Iterator[tuple[FrameFeatures, int, bool]]:
         """Each with its fold, and whether it follows a break."""
         stretch, count, due = min(BLOCK, self._count // _FOLDS), 0, -1
         for done, (start, block) in enumerate(self._blocks):
@@ -126,8 +126,10 @@ class Sample:
                     count += 1
             due = start + len(block)
 
-    def _note(self, senses: Senses, left_out: Bools | None, progress: Progress) -> list[Habits]:
-        folds = [Habits(self._ground) for _ in range(_FOLDS)]
+    def _note(
+        self, senses: FeatureModels, left_out: Bools | None, progress: Progress
+    ) -> list[CellStatistics]:
+        folds = [CellStatistics(self._ground) for _ in range(_FOLDS)]
         sights = self._sights(senses, "Learning habits", progress, in_full=False)
         for number, (sight, fold, _) in enumerate(sights):
             if left_out is None or not left_out[number]:
@@ -135,21 +137,23 @@ class Sample:
         return folds
 
     def _score(
-        self, senses: Senses, folds: list[Habits], progress: Progress
+        self, senses: FeatureModels, folds: list[CellStatistics], progress: Progress
     ) -> tuple[Floats, float]:
         """(frames, cues), and the seconds that those frames cover."""
-        others = (Habits(self._ground).add(f for f in folds if f is not own) for own in folds)
+        others = (
+            CellStatistics(self._ground).add(f for f in folds if f is not own) for own in folds
+        )
         expected = [Expectations(self._cues, habits, self._hours) for habits in others]
-        judge, scores, seconds = Judge(), array("f"), 0.0
+        judge, scores, seconds = TemporalFilter(), array("f"), 0.0
         for sight, fold, is_first in self._sights(senses, "Calibrating", progress, in_full=True):
-            judge = Judge() if is_first else judge
+            judge = TemporalFilter() if is_first else judge
             scores.extend(judge.weigh(sight, expected[fold]).max(axis=(1, 2)).tolist())
             seconds += sight.seconds
         return np.array(scores).reshape(-1, len(self._cues)), seconds
 
     def _peaks(self, scores: Floats, seconds: float, span: float) -> dict[str, Peaks]:
         apart = max(2, min(round(APART * len(scores) / seconds), len(scores) // _FOLDS))
-        peaks = {cue.name: Peaks(cue.floor, cue.haste) for cue in self._cues}
+        peaks = {cue.name: Peaks(cue.floor, cue.warm_up) for cue in self._cues}
         for each, series in zip(peaks.values(), scores.T, strict=True):
             each.add(separate_peaks(series, apart), seconds, span)
         return peaks

@@ -42,7 +42,7 @@ def camera_motion(background: Pixels, half: Pixels, corners: Floats) -> Floats |
     return np.asarray(affine, np.float32)
 
 
-def steadied(pixels: Pixels, affine: Floats, outside: Pixels) -> Pixels:
+def stabilised(pixels: Pixels, affine: Floats, outside: Pixels) -> Pixels:
     """The frame in the scene's own coordinates. `outside` fills in what it does not show."""
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     size = pixels.shape[1], pixels.shape[0]

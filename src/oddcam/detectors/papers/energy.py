@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import Field
 
 from oddcam.arrays import Arrays, Floats, Ints, Pixels, each_within, numbered
-from oddcam.detectors import energy_figures
 from oddcam.detectors.figures import Figure, Footage, Panel
-from oddcam.detectors.patch_detector import PatchDetector, PatchSettings, learning_stage
+from oddcam.detectors.papers import energy_figures
+from oddcam.detectors.papers.patch_detector import PatchDetector, PatchSettings, learning_stage
 from oddcam.features.patches import PATCH_PIXELS, PatchSample, patch_errors
 from oddcam.features.regions import places_of
 from oddcam.models.rbm import RBM

@@ -14,7 +14,7 @@ _RUN_FRAMES = 30  # several times the component filter's span
 _MOST_RUNS = 100
 
 
-class HoldBack:
+class HoldOut:
     """Splits a stream into runs of frames, and keeps a sample of every fourth run back."""
 
     def __init__(self, frames: Iterable[Frame], rng: np.random.Generator) -> None:

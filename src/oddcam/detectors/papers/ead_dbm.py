@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from oddcam.arrays import Arrays, Floats, Ints, nested, within
-from oddcam.detectors.energy import (
+from oddcam.detectors.papers.energy import (
     BATCH,
     START_PATCHES,
     EnergyDetector,
@@ -16,7 +16,7 @@ from oddcam.detectors.energy import (
     learn_clustering,
     train_rbm,
 )
-from oddcam.detectors.patch_detector import MERGE_HELP, Merge, learning_stage
+from oddcam.detectors.papers.patch_detector import MERGE_HELP, Merge, learning_stage
 from oddcam.features.patches import PatchSample
 from oddcam.features.regions import vote
 from oddcam.models.dbm import DBM

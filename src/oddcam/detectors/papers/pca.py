@@ -12,8 +12,8 @@ from pydantic import Field
 
 from oddcam.arrays import Arrays, Floats
 from oddcam.detectors.figures import Figure, Panel
-from oddcam.detectors.flow_detector import FlowDetector, FlowSettings
-from oddcam.detectors.paper_detector import DRIFT_HELP, Evidence
+from oddcam.detectors.papers.flow_detector import FlowDetector, FlowSettings
+from oddcam.detectors.papers.paper_detector import DRIFT_HELP, Evidence
 from oddcam.progress import Progress
 from oddcam.video.footage import Frame
 

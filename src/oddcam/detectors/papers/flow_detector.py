@@ -9,7 +9,7 @@ from pydantic import Field
 
 from oddcam.arrays import Floats
 from oddcam.detectors.figures import Figure, Footage, Panel
-from oddcam.detectors.paper_detector import PaperDetector, PaperSettings
+from oddcam.detectors.papers.paper_detector import PaperDetector, PaperSettings
 from oddcam.errors import InputError
 from oddcam.features.flow import FLOW_SIZE, FlowStream
 from oddcam.features.sampling import Reservoir

@@ -16,7 +16,7 @@ _OFF = 16  # grey levels by which a place does not fit
 _REFRESH_EVERY = 20  # updates
 
 
-class Tone(NamedTuple):
+class GainOffset(NamedTuple):
     """What brings a frame to a look's brightness and contrast."""
 
     gain: float
@@ -27,7 +27,7 @@ class Tone(NamedTuple):
         return np.asarray(cv2.addWeighted(pixels, self.gain, pixels, 0, self.offset), np.uint8)
 
 
-class Look:
+class BackgroundModel:
     """A running median of frames at half size."""
 
     def __init__(self, picture: Floats, updates: int) -> None:
@@ -35,7 +35,7 @@ class Look:
         self.updates = updates
         self._refresh()
 
-    def tone_for(self, coarse: Floats) -> Tone:
+    def tone_for(self, coarse: Floats) -> GainOffset:
         """`coarse` is a frame's mean in each place. What is in front of the scene is left out."""
         seen, known = coarse.ravel(), self._coarse
         kept = np.ones_like(seen)
@@ -53,7 +53,7 @@ class Look:
             if not is_last:
                 kept = (errors <= 1.5 * float(weights @ errors) + 1).astype(np.float32)
         misfit = np.count_nonzero(errors > _OFF) / len(errors)
-        return Tone(gain, known_mean - gain * seen_mean, misfit)
+        return GainOffset(gain, known_mean - gain * seen_mean, misfit)
 
     def shows(self, edges: Floats, brightness: float) -> bool:
         """Whether such a frame is of this view. A plain view can only tell that it went black."""

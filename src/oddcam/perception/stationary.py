@@ -13,7 +13,7 @@ _LARGEST = 0.15  # of the view
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
-class Stays:
+class StationaryObjects:
     """Works on frames at half size, a few times a second."""
 
     def __init__(self, half: Pixels) -> None:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from oddcam.events.event import Event, Moment
-from oddcam.live.messages import Sighting
+from oddcam.live.messages import EventUpdate
 from oddcam.live.recorder import Recorder
 from oddcam.report.media import pre_roll
 from oddcam.report.pictures import heat_sheet, overlay, thumbnail
@@ -28,8 +28,10 @@ def clip_path(folder: Path, event_id: str) -> Path:
     return folder / "clips" / f"{event_id}.mp4"
 
 
-class Witness:
-    def __init__(self, folder: Path, recorder: Recorder, send: Callable[[Sighting], None]) -> None:
+class EventPublisher:
+    def __init__(
+        self, folder: Path, recorder: Recorder, send: Callable[[EventUpdate], None]
+    ) -> None:
         self._folder = folder
         self._recorder = recorder
         self._send = send
@@ -65,7 +67,7 @@ class Witness:
         known.told_at = event.end
         times = {"start": event.start, "end": event.end, "clipStart": known.clip_start}
         self._send(
-            Sighting(
+            EventUpdate(
                 known.id,
                 known.started_at,
                 event.end - event.start,

@@ -7,7 +7,7 @@ import numpy as np
 from oddcam.arrays import Arrays, Floats
 
 
-class Habits:
+class CellStatistics:
     def __init__(self, ground: Floats, sums: Arrays | None = None) -> None:
         self.ground = ground  # the empty scene's grey in each place
         self.sums = sums or {}
@@ -26,7 +26,7 @@ class Habits:
     def seconds(self) -> float:
         return float(self.total("seconds")[0])
 
-    def add(self, others: Iterable["Habits"]) -> "Habits":
+    def add(self, others: Iterable["CellStatistics"]) -> "CellStatistics":
         for other in others:
             for name, values in other.sums.items():
                 self.sums[name] = self.sums.get(name, 0) + values

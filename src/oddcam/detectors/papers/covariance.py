@@ -10,8 +10,8 @@ from pydantic import Field
 from oddcam.arrays import Arrays, Floats, each_within, numbered
 from oddcam.detectors.detection import Kind
 from oddcam.detectors.figures import Figure, Panel
-from oddcam.detectors.flow_detector import FlowDetector, FlowSettings
-from oddcam.detectors.paper_detector import MIN_FRAMES_HELP, Evidence
+from oddcam.detectors.papers.flow_detector import FlowDetector, FlowSettings
+from oddcam.detectors.papers.paper_detector import MIN_FRAMES_HELP, Evidence
 from oddcam.detectors.settings import SEPARATED
 from oddcam.features.covariance import (
     FEATURES,

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from oddcam.arrays import Arrays, Floats
-from oddcam.detectors.patch_baseline import BaselineSettings, PatchBaseline
+from oddcam.detectors.papers.patch_baseline import BaselineSettings, PatchBaseline
 from oddcam.features.patches import PATCH_PIXELS
 from oddcam.models.kernels import distance_to_centre
 

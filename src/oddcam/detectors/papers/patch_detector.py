@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from oddcam.arrays import Arrays, Floats, Ints, nested, within
-from oddcam.detectors.paper_detector import Evidence, PaperDetector, PaperSettings
+from oddcam.detectors.papers.paper_detector import Evidence, PaperDetector, PaperSettings
 from oddcam.detectors.settings import SEPARATED
 from oddcam.features.patches import FRAME_SIZE, PatchGrid, PatchSample
 from oddcam.features.sampling import Reservoir

@@ -15,7 +15,7 @@ from oddcam.arrays import Arrays, Floats, Size, nested, within
 from oddcam.detectors.base import Detector
 from oddcam.detectors.calibration import Peaks
 from oddcam.detectors.detection import Detection, Kind
-from oddcam.detectors.holding_back import HOLD_EVERY, HoldBack
+from oddcam.detectors.papers.hold_out import HOLD_EVERY, HoldOut
 from oddcam.detectors.settings import Settings
 from oddcam.errors import InputError
 from oddcam.features.components import ComponentFilter
@@ -100,7 +100,7 @@ class PaperDetector(Detector[S], Generic[S]):
         span: float | None,
     ) -> None:
         holding_rng, learning_rng = rng.spawn(2)
-        footage = HoldBack(frames, holding_rng)
+        footage = HoldOut(frames, holding_rng)
         self._learn(map(self._blanked, footage.for_learning()), learning_rng, progress)
         runs = [run for run in footage.runs() if len(run) > self._looks_back]
         if not runs:

@@ -7,16 +7,16 @@ import cv2
 import numpy as np
 
 from oddcam.arrays import Floats
+from oddcam.detectors.fusion.cell_statistics import CellStatistics
 from oddcam.detectors.fusion.cues import Cue
-from oddcam.detectors.fusion.habits import Habits
-from oddcam.detectors.fusion.sight import Sight
+from oddcam.detectors.fusion.frame_features import FrameFeatures
 
 _LAPSE = 0.8  # seconds
 _MOST_SUM = 6.0
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
-def note(sight: Sight, cues: Sequence[Cue], habits: Habits) -> None:
+def note(sight: FrameFeatures, cues: Sequence[Cue], habits: CellStatistics) -> None:
     habits.total("seconds")[0] += sight.seconds
     if sight.hour is not None:
         habits.total(f"seconds at {sight.hour}")[0] += sight.seconds
@@ -28,7 +28,9 @@ def note(sight: Sight, cues: Sequence[Cue], habits: Habits) -> None:
 class Expectations:
     """What each cue expects, worked out when it is first needed."""
 
-    def __init__(self, cues: Sequence[Cue], habits: Habits, known_hours: Container[int]) -> None:
+    def __init__(
+        self, cues: Sequence[Cue], habits: CellStatistics, known_hours: Container[int]
+    ) -> None:
         self.cues = cues
         self._habits = habits
         self._known_hours = known_hours
@@ -41,14 +43,14 @@ class Expectations:
         return self._latest[1]
 
 
-class Judge:
+class TemporalFilter:
     """Averages each cue's evidence over the last moments, letting it follow what moves."""
 
     def __init__(self) -> None:
         self._evidence: Floats | None = None
         self._seconds = 0.0
 
-    def weigh(self, sight: Sight, expectations: Expectations) -> Floats:
+    def weigh(self, sight: FrameFeatures, expectations: Expectations) -> Floats:
         """(cues, rows, columns), raw."""
         cues = expectations.cues
         raw = np.zeros((len(cues), *sight.weight.shape), np.float32)

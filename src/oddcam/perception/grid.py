@@ -6,7 +6,7 @@ import numpy as np
 
 from oddcam.arrays import Floats
 
-PLACE = 8  # pixels of the analysed frame, each way
+CELL = 8  # pixels of the analysed frame, each way
 
 
 def spread(maps: Floats, across: float, down: float | None = None) -> Floats:

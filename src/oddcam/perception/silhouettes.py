@@ -5,7 +5,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from oddcam.arrays import Floats, Ints, Pixels
-from oddcam.features.scene.grid import PLACE, spread
+from oddcam.perception.grid import CELL, spread
 from oddcam.video.halving import shrunk
 
 PATCH = 12  # pixels at half size, each way
@@ -35,7 +35,7 @@ def silhouettes(half: Pixels, empty: Pixels, lately: Pixels) -> Pixels:
 
 def patches_at(half: Pixels, places: Ints) -> Pixels:
     """(places, PATCH²)."""
-    stride = PLACE // 2
+    stride = CELL // 2
     padded = cv2.copyMakeBorder(half, *((PATCH - stride) // 2,) * 4, cv2.BORDER_REPLICATE)
     windows = sliding_window_view(np.asarray(padded, np.uint8), (PATCH, PATCH))[::stride, ::stride]
     return windows[np.divmod(places, windows.shape[1])].reshape(len(places), -1)

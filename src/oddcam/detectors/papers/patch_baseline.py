@@ -11,10 +11,10 @@ import numpy as np
 from pydantic import Field
 
 from oddcam.arrays import Arrays, Floats, Ints, each_within, numbered
-from oddcam.detectors.energy_figures import regions_panel
 from oddcam.detectors.figures import Figure, Footage
-from oddcam.detectors.paper_detector import DRIFT_HELP
-from oddcam.detectors.patch_detector import PatchDetector, PatchSettings, learning_stage
+from oddcam.detectors.papers.energy_figures import regions_panel
+from oddcam.detectors.papers.paper_detector import DRIFT_HELP
+from oddcam.detectors.papers.patch_detector import PatchDetector, PatchSettings, learning_stage
 from oddcam.features.patches import PatchSample
 from oddcam.features.regions import kmeans_regions, places_of
 from oddcam.progress import Progress, tracked

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from oddcam.arrays import Arrays, Floats
-from oddcam.detectors.patch_baseline import BaselineSettings, PatchBaseline
+from oddcam.detectors.papers.patch_baseline import BaselineSettings, PatchBaseline
 from oddcam.features.patches import PATCH_PIXELS
 
 _LEAST_VARIANCE = 1e-3  # eight grey levels; with less, noise on a plain wall outscores people

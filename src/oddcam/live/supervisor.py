@@ -11,7 +11,7 @@ from typing import Any
 
 from oddcam.live.camera import run_camera
 from oddcam.live.config import Camera, Config
-from oddcam.live.messages import Command, HasLearned, Sighting, Status
+from oddcam.live.messages import Command, EventUpdate, HasLearned, Status
 from oddcam.live.notifier import Notifier
 from oddcam.live.store import Store
 
@@ -25,7 +25,7 @@ _HAS_FORK = "forkserver" in multiprocessing.get_all_start_methods()
 _PROCESSES: Any = multiprocessing.get_context("forkserver" if _HAS_FORK else "spawn")
 
 
-class Minder(threading.Thread):
+class CameraSupervisor(threading.Thread):
     def __init__(self, config: Config, camera: Camera, store: Store, notifier: Notifier) -> None:
         super().__init__(daemon=True)
         self.camera = camera
@@ -54,8 +54,8 @@ class Minder(threading.Thread):
         if command != "preview" or self._commands.empty():
             self._commands.put(command)
 
-    def pass_on_guidance(self) -> None:
-        self.tell(self._store.guidance(self.camera.id))
+    def pass_on_overrides(self) -> None:
+        self.tell(self._store.overrides(self.camera.id))
 
     def run(self) -> None:
         if _HAS_FORK:
@@ -75,7 +75,7 @@ class Minder(threading.Thread):
 
     def _run_once(self) -> None:
         ours, theirs = _PROCESSES.Pipe()
-        arguments = self._config, self.camera, self._store.guidance(self.camera.id), theirs
+        arguments = self._config, self.camera, self._store.overrides(self.camera.id), theirs
         process = _PROCESSES.Process(target=run_camera, args=arguments, daemon=True)
         with ours:
             with theirs:
@@ -97,15 +97,15 @@ class Minder(threading.Thread):
                 heard_at = time.monotonic()
             self._check_connection()
 
-    def _take(self, message: Status | Sighting | HasLearned) -> None:
+    def _take(self, message: Status | EventUpdate | HasLearned) -> None:
         if isinstance(message, Status):
             self._take_status(message)
-        elif isinstance(message, Sighting):
-            self._take_sighting(message)
+        elif isinstance(message, EventUpdate):
+            self._take_update(message)
         else:
             self._provisional_until = time.time() + _PROVISIONAL
             self._store.start_afresh(self.camera.id, self._provisional_until)
-            self.pass_on_guidance()
+            self.pass_on_overrides()
 
     def _take_status(self, status: Status) -> None:
         before, self.status = self.status, status
@@ -121,7 +121,7 @@ class Minder(threading.Thread):
             )
         self._check_connection()
 
-    def _take_sighting(self, seen: Sighting) -> None:
+    def _take_update(self, seen: EventUpdate) -> None:
         is_new = seen.id not in self._ongoing
         with self._store.together():  # so that no crash leaves an event without its notification
             self._store.put(self.camera.id, seen, is_provisional=self.is_provisional)

@@ -8,13 +8,13 @@ import numpy as np
 
 from oddcam.arrays import Arrays, Floats, Ints, Pixels, nested, within
 from oddcam.features.covariance import cell_covariances, log_euclidean, pixel_features
-from oddcam.features.scene.grid import spread
-from oddcam.features.scene.observer import Observation
-from oddcam.features.scene.silhouettes import PATCH
 from oddcam.models.kernels import typical_distance
 from oddcam.models.online_svdd import OnlineSVDD
 from oddcam.models.rbm import RBM
 from oddcam.models.spins import Rates
+from oddcam.perception.grid import spread
+from oddcam.perception.observer import Observation
+from oddcam.perception.silhouettes import PATCH
 
 _HIDDEN_UNITS = 32
 _STEPS = 3000
@@ -26,7 +26,7 @@ _SHADES = (0.5 + 0.25 * np.tanh(np.arange(256) / 45)).astype(np.float32)
 
 
 @dataclass(slots=True)
-class Sight:
+class FrameFeatures:
     """Maps are on the grid of places, and averaged over a window the size of a small walker."""
 
     seconds: float
@@ -40,7 +40,7 @@ class Sight:
     stays: Floats | None
 
 
-class Senses:
+class FeatureModels:
     """The papers' two models, put to the foreground: an RBM on its patches, and a one-class SVM on
     the covariance of its flow."""
 
@@ -60,7 +60,7 @@ class Senses:
         weights = np.full(len(atoms), 1 / len(atoms))
         return cls(rbm, OnlineSVDD(atoms, weights, typical_distance(atoms), len(descriptors)))
 
-    def sight(self, seen: Observation, motion: Floats, *, with_crowd: bool = True) -> Sight:
+    def sight(self, seen: Observation, motion: Floats, *, with_crowd: bool = True) -> FrameFeatures:
         weight, u, v, travelled = over_a_walker(motion[:4])
         errors = None
         if seen.patches is not None:
@@ -69,7 +69,7 @@ class Senses:
             fullness = (4 * rows.mean(axis=1) - 2) ** 6
             rows -= self.rbm.reconstruct(rows)
             errors = np.sqrt(np.einsum("np,np->n", rows, rows)) + 0.7 * fullness
-        return Sight(
+        return FrameFeatures(
             min(seen.elapsed or 0.0, 2.0),
             seen.wall_clock.hour if seen.wall_clock else None,
             weight,

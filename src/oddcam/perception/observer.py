@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 
 from oddcam.arrays import Floats, Ints, Pixels
-from oddcam.features.scene.looks import MOST_LOOKS, Look, Tone
-from oddcam.features.scene.motion import Tracker
-from oddcam.features.scene.rain import Rain
-from oddcam.features.scene.silhouettes import patches_at, places_that_move, silhouettes
-from oddcam.features.scene.stays import Stays
-from oddcam.features.scene.steadying import camera_motion, displacement, steadied
 from oddcam.features.structure import has_structure, structure_of
+from oddcam.perception.background import MOST_LOOKS, BackgroundModel, GainOffset
+from oddcam.perception.flow import SparseFlow
+from oddcam.perception.rain import Rain
+from oddcam.perception.silhouettes import patches_at, places_that_move, silhouettes
+from oddcam.perception.stabilising import camera_motion, displacement, stabilised
+from oddcam.perception.stationary import StationaryObjects
 from oddcam.video.footage import Frame
 from oddcam.video.halving import shrunk
 
@@ -36,7 +36,7 @@ _FOREGROUND = np.clip((np.arange(256, dtype=np.float32) - 5) / 15, 0, 1)  # by g
 class Observation:
     elapsed: float | None
     wall_clock: datetime | None
-    motion: Floats | None = None  # see `Tracker.step`; None where it is not known
+    motion: Floats | None = None  # see `SparseFlow.step`; None where it is not known
     patches: Pixels | None = None  # (count, pixels) of silhouettes; black is background
     places: Ints | None = None  # of the patches
     stays: Floats | None = None  # for each place, the seconds that a thing has stayed there
@@ -44,15 +44,15 @@ class Observation:
 
 
 class Observer:
-    def __init__(self, looks: list[Look]) -> None:
+    def __init__(self, looks: list[BackgroundModel]) -> None:
         self.looks = looks
         self._look = looks[0]
         self._strange_seconds = 0.0
         self.cut()
 
     def cut(self) -> None:
-        self._tracker, self._rain = Tracker(), Rain()
-        self._stays: Stays | None = None
+        self._tracker, self._rain = SparseFlow(), Rain()
+        self._stays: StationaryObjects | None = None
         self._steady: Pixels | None = None
         self._gain = 1.0
         self._step, self._since_step = -1, 0.0
@@ -71,10 +71,10 @@ class Observer:
         tone = self._look.tone_for(coarse)
         if self._stays is None or (is_due and tone.misfit > 0.15):
             tone = self._choose_look(coarse, tone)
-        pixels, toned, moved = self._steadied(frame.pixels, half, tone)
+        pixels, toned, moved = self._stabilised(frame.pixels, half, tone)
         if (dry := self._rain.removed_from(pixels, elapsed)) is not None:
             pixels, toned = dry, shrunk(dry, 2)
-        stays = self._stays = self._stays or Stays(toned)
+        stays = self._stays = self._stays or StationaryObjects(toned)
         from_now = cv2.absdiff(toned, stays.background)
         is_relit = not 0.85 < tone.gain / self._gain < 1.18 and frame.elapsed is not None
         is_relit |= bool(np.count_nonzero(shrunk(from_now, 2) > 12) > _RELIT * from_now.size / 4)
@@ -83,7 +83,7 @@ class Observer:
             self._check_view(frame, toned, moved, is_relit, elapsed, mode)
         observation = Observation(frame.elapsed, frame.wall_clock)
         if self._lost:
-            self._tracker, self._since_step = Tracker(), 0.0
+            self._tracker, self._since_step = SparseFlow(), 0.0
             observation.lost = self._lost[0] if self._lost[1] <= 0 else None
             return observation
         if is_relit:
@@ -110,7 +110,7 @@ class Observer:
             observation.stays = np.array(ages[2::4, 2::4], np.float32)
         return observation
 
-    def _choose_look(self, coarse: Floats, tone: Tone) -> Tone:
+    def _choose_look(self, coarse: Floats, tone: GainOffset) -> GainOffset:
         tones = [tone if look is self._look else look.tone_for(coarse) for look in self.looks]
         best = min(range(len(tones)), key=lambda number: tones[number].misfit)
         if self._stays is None or tones[best].misfit < 0.7 * tone.misfit:
@@ -120,7 +120,9 @@ class Observer:
             return tones[best]
         return tone
 
-    def _steadied(self, full: Pixels, half: Pixels, tone: Tone) -> tuple[Pixels, Pixels, float]:
+    def _stabilised(
+        self, full: Pixels, half: Pixels, tone: GainOffset
+    ) -> tuple[Pixels, Pixels, float]:
         """The frame in the look's tone and place, at both sizes, and how far it had moved."""
         full, half, moved = tone.applied(full), tone.applied(half), 0.0
         scene = self._look.picture if self._stays is None else self._stays.background
@@ -132,7 +134,7 @@ class Observer:
             outside = self._steady
             if outside is None:
                 outside = np.asarray(cv2.resize(scene, full.shape[::-1]), np.uint8)
-            full, moved = steadied(full, affine, outside), displacement(affine, full.shape)
+            full, moved = stabilised(full, affine, outside), displacement(affine, full.shape)
             half = shrunk(full, 2)
         self._steady = full
         return full, half, moved
@@ -163,7 +165,7 @@ class Observer:
             wait = math.inf
         self._lost = how, min(wait, self._lost[1] - elapsed if self._lost else wait)
 
-    def _learn_look(self, half: Pixels, toned: Pixels, tone: Tone) -> None:
+    def _learn_look(self, half: Pixels, toned: Pixels, tone: GainOffset) -> None:
         self._misfit_for = self._misfit_for + self._since_step if tone.misfit >= _OWN_LOOK else 0.0
         if self._misfit_for > _OWN_LOOK_AFTER:
             self._add_look(half)
@@ -176,5 +178,5 @@ class Observer:
     def _add_look(self, half: Pixels) -> None:
         if len(self.looks) == MOST_LOOKS:
             self.looks.remove(min(self.looks, key=lambda look: look.updates))
-        self.looks.append(Look(half.astype(np.float32), 1))
+        self.looks.append(BackgroundModel(half.astype(np.float32), 1))
         self._look, self._misfit_for, self._gain = self.looks[-1], 0.0, math.inf

@@ -18,7 +18,7 @@ class Damage:
 
 
 @dataclass(slots=True)
-class Reading:
+class ReadReport:
     """What one pass over a recording found."""
 
     source: str

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddcam.arrays import Floats, Ints, Pixels
-from oddcam.features.scene.grid import PLACE
+from oddcam.perception.grid import CELL
 from oddcam.video.halving import shrunk
 
 Vectors: TypeAlias = NDArray[np.complexfloating[Any, Any]]  # x + iy
 
 CHANNELS = 7
 TICK = 0.1  # seconds; velocities are in pixels a tick
-_CELL = 4  # pixels between the points that are tracked
+_STRIDE = 4  # pixels between the points that are tracked
 _WINDOW = (8, 8)
 _LEAST_CHANGE = 4  # grey levels
 _LEAST_FIT = 0.1
@@ -38,7 +38,7 @@ class _Tracks(NamedTuple):
     travel: Vectors
 
 
-class Tracker:
+class SparseFlow:
     """Each point inherits the history of the place that it came from.
 
     So what counts is motion that carries on, and a flicker does not.
@@ -63,7 +63,7 @@ class Tracker:
         if before is None:
             return None
         self._steps += 1
-        change = shrunk(cv2.absdiff(before, pixels), _CELL)
+        change = shrunk(cv2.absdiff(before, pixels), _STRIDE)
         self.noise = float(np.partition(change.ravel()[::7], change.size // 21)[change.size // 21])
         is_changed = change >= max(_LEAST_CHANGE, 1.5 * self.noise + 2)
         cells = np.flatnonzero(is_changed & (foreground > 0))
@@ -74,11 +74,11 @@ class Tracker:
             return None
         self._usual_share = share
         history, self._history = self._history, None
-        motion = np.zeros((CHANNELS, pixels.shape[0] // PLACE, pixels.shape[1] // PLACE), "f")
+        motion = np.zeros((CHANNELS, pixels.shape[0] // CELL, pixels.shape[1] // CELL), "f")
         if not len(cells):
             return motion
         rows, columns = np.divmod(cells, change.shape[1])
-        points = (columns + 1j * rows).astype(np.complex64) * _CELL + (_CELL - 1) / 2 * (1 + 1j)
+        points = (columns + 1j * rows).astype(np.complex64) * _STRIDE + (_STRIDE - 1) / 2 * (1 + 1j)
         origins, residual = _flow(pixels, before, points, 3 if elapsed < 1.5 * TICK else 4)
         # The share of a cell's change that its shift explains.
         fit = 1 - residual / (cv2.GaussianBlur(change.astype("f"), (3, 3), 0).ravel()[cells] + 0.5)
@@ -97,7 +97,7 @@ class Tracker:
         self._history = _stored(now, cells, change.shape)
         belief, borne_out = self._belief(past, velocity)
         present = foreground.ravel()[cells] * belief
-        places = rows[kept] * _CELL // PLACE * motion.shape[2] + columns[kept] * _CELL // PLACE
+        places = rows[kept] * _STRIDE // CELL * motion.shape[2] + columns[kept] * _STRIDE // CELL
         channels = _channels(now, trust * present, fit * present, velocity, borne_out)
         for sums, values in zip(motion.reshape(CHANNELS, -1), channels, strict=True):
             sums[:] = np.bincount(places, values, len(sums))
@@ -167,7 +167,7 @@ def _stored(tracks: _Tracks, cells: Ints, shape: tuple[int, ...]) -> Floats:
 def _recall(history: Floats | None, origins: Vectors) -> _Tracks:
     found = np.zeros((2, len(origins), 2), np.complex64)
     if history is not None:
-        at = _pairs((origins - (_CELL - 1) / 2 * (1 + 1j)) / _CELL)[None]
+        at = _pairs((origins - (_STRIDE - 1) / 2 * (1 + 1j)) / _STRIDE)[None]
         for image, values in zip(history, found.view(np.float32), strict=True):
             values[:] = cv2.remap(image, at, _NONE, cv2.INTER_LINEAR)[0]
     trust = found[0, :, 0].real + 1e-6

@@ -12,7 +12,7 @@ from oddcam.features.regions import kmeans_regions
 from oddcam.models.rbm import binary_codes
 
 if TYPE_CHECKING:
-    from oddcam.detectors.energy import EnergyScale
+    from oddcam.detectors.papers.energy import EnergyScale
 
 Scales = Sequence[tuple[PatchGrid, "EnergyScale"]]
 

@@ -1,0 +1,1 @@
+"""The six reference detectors: those of the two papers, and their baselines."""
