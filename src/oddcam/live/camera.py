@@ -19,12 +19,12 @@ from oddcam.detectors.detection import Detection
 from oddcam.errors import InputError, ModelError, UsageError
 from oddcam.events.event import Event
 from oddcam.events.linker import Linker
+from oddcam.events.pictures import snapshot
 from oddcam.live.config import Camera, Config
 from oddcam.live.feed import Feed
 from oddcam.live.messages import CameraOverrides, Command, HasLearned, State, Status
 from oddcam.live.publisher import EventPublisher
 from oddcam.live.recorder import Recorder
-from oddcam.report.pictures import snapshot
 from oddcam.video.address import Address
 from oddcam.video.footage import Frame, FrameMaker
 from oddcam.video.framing import WHOLE_VIEW

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from oddcam.events.clip_span import pre_roll
 from oddcam.events.event import Event, Moment
+from oddcam.events.pictures import boxes_of, heat_sheet, overlay, thumbnail
 from oddcam.live.messages import EventUpdate
 from oddcam.live.recorder import Recorder
-from oddcam.report.media import pre_roll
-from oddcam.report.pictures import heat_sheet, overlay, thumbnail
-from oddcam.report.tables import boxes_of
 from oddcam.video.picture import Picture
 
 

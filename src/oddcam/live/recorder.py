@@ -10,7 +10,7 @@ from typing import Any
 
 import av
 
-from oddcam.report.media import CLIP_SIDE, LONGEST_CLIP, LONGEST_ROLL, ROLL
+from oddcam.events.clip_span import CLIP_SIDE, LONGEST_CLIP, LONGEST_ROLL, ROLL
 from oddcam.video.clips import IN_FRAGMENTS, ClipWriter
 from oddcam.video.picture import Picture, fit_within, quarter_turns_of
 from oddcam.video.stream import Arrival, Connection

@@ -7,21 +7,16 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from oddcam.detectors.detection import Kind
+from oddcam.events.clip_span import CLIP_SIDE, LONGEST_CLIP, ROLL, pre_roll
 from oddcam.events.event import Event
-from oddcam.events.linker import is_standing
+from oddcam.events.pictures import heat_sheet, thumbnail
 from oddcam.parallel import in_threads
 from oddcam.progress import Progress, tracked
-from oddcam.report.pictures import heat_sheet, thumbnail
 from oddcam.video.clips import ClipWriter
 from oddcam.video.picture import Picture, fit_within
 from oddcam.video.recording import Recording
 from oddcam.video.request import Request, Span, merged
 
-ROLL = 2.0  # seconds of clip before and after an event
-LONGEST_ROLL = 12.0
-LONGEST_CLIP = 60.0
-CLIP_SIDE = 1280
 _SAME_TIME = 1e-5
 
 Earlier = Mapping[str, float | None]  # the media that are in the output folder, and their starts
@@ -54,11 +49,6 @@ def write_media(
         list(by_source), "Writing clips" if max_clips else "Writing pictures", progress
     ):
         next(written)
-
-
-def pre_roll(kind: Kind) -> float:
-    """A thing is an event only once it has stayed, and its clip should show who left it."""
-    return LONGEST_ROLL if is_standing(kind) else ROLL
 
 
 def heat_sheet_name(clip: str) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from oddcam.events.event import Event
+from oddcam.events.pictures import boxes_of
 from oddcam.results import ScanResult
 
 FORMAT = 1
@@ -88,14 +89,6 @@ def _fields(event: Event) -> dict[str, Any]:
 
 def _as_text(moment: datetime | None) -> str | None:
     return moment.isoformat(timespec="milliseconds") if moment else None
-
-
-def boxes_of(event: Event) -> list[dict[str, Any]]:
-    return [
-        {"frame": moment.frame, "time": moment.time, **box._asdict()}
-        for moment in event.moments
-        for box in moment.boxes
-    ]
 
 
 def _not_a_formula(path: str) -> str:

@@ -61,6 +61,14 @@ def overlay(event: Event) -> dict[str, Any]:
     return {"track": track, "crop": event.crop, "heatColumns": min(len(track), _HEAT_COLUMNS)}
 
 
+def boxes_of(event: Event) -> list[dict[str, Any]]:
+    return [
+        {"frame": moment.frame, "time": moment.time, **box._asdict()}
+        for moment in event.moments
+        for box in moment.boxes
+    ]
+
+
 def _coloured(heat: Floats, faintest: float) -> Image.Image:
     """Clear well under the threshold, yellow near it, red above it."""
     score = np.arange(256) / _HEAT_STEPS
