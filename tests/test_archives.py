@@ -65,7 +65,7 @@ def scanned(monkeypatch):
 
 def incidents(result):
     """Each as its kind, start and end, with the sources laid end to end."""
-    offsets = np.cumsum([0, *(reading.duration for reading in result.sources)])
+    offsets = np.cumsum([0, *(report.duration for report in result.sources)])
     found = {}
     for event in result.events:
         start, end = offsets[event.source_index] + (event.start, event.end)

@@ -13,6 +13,7 @@ from videos import X264, write_video
 import oddcam
 from oddcam.video.file import VideoFile
 from oddcam.video.picture import Picture, Scaler
+from oddcam.video.read_report import ReadReport
 from oddcam.video.request import Request
 
 X265 = {"crf": "20", "preset": "ultrafast", "x265-params": "log-level=none:keyint=20"}
@@ -242,7 +243,8 @@ def test_a_hole_that_ffmpeg_passes_over_is_recorded(images, tmp_path, name, fill
     for place in range(len(sound) // 5, len(sound) * 4 // 5, 613):
         path.write_bytes(sound[:place] + filler + sound[place + 2000 :])
         [recording] = oddcam.api.find_recordings(path)
-        assert len(list(recording.pictures())) >= 98 or not recording.reading.complete, place
+        report = ReadReport(recording.source)
+        assert len(list(recording.pictures(report=report))) >= 98 or not report.complete, place
 
 
 @pytest.mark.parametrize(

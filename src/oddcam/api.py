@@ -74,8 +74,8 @@ def scan(
             result = scanner.scan(chosen, recordings, continuous=continuous)
         if chosen.training is None:
             _warn_if_little(result.detectors)
-        for reading, camera in zip(result.sources, result.cameras, strict=True):
-            _note_other_shape(result.detectors[camera], reading)
+        for source, camera in zip(result.sources, result.cameras, strict=True):
+            _note_other_shape(result.detectors[camera], source)
         warn_about(result.sources)
         return result
 
@@ -114,18 +114,18 @@ def fit(
     if isinstance(learned, InputError):
         raise learned
     _warn_if_little([learned])
-    warn_about(recording.reading for recording in recordings)
+    warn_about(task.reports.values())
     return learned
 
 
 def warn_about(sources: Iterable[ReadReport]) -> None:
     """Warn of each source that was not read in full, and once of each note."""
-    readings = list(sources)
-    for reading in readings:
-        if reading.problem:
-            _warn(reading.problem, UnreadWarning)
-    for note, count in Counter(note for reading in readings for note in reading.notes).items():
-        first = next(reading.source for reading in readings if note in reading.notes)
+    reports = list(sources)
+    for each in reports:
+        if each.problem:
+            _warn(each.problem, UnreadWarning)
+    for note, count in Counter(note for each in reports for note in each.notes).items():
+        first = next(each.source for each in reports if note in each.notes)
         _warn(f"{first}{f' (and {count - 1} more)' * (count > 1)} {note}")
 
 
@@ -135,11 +135,11 @@ def _warn_if_little(learned: Iterable[Detector[Any]]) -> None:
         _warn(f"learned from only {least:.1f} s of footage, which is little: expect false alarms")
 
 
-def _note_other_shape(detector: Detector[Any], reading: ReadReport) -> None:
-    if detector.training and reading.size:
-        (width, height), learned = reading.size, detector.training.size
+def _note_other_shape(detector: Detector[Any], source: ReadReport) -> None:
+    if detector.training and source.size:
+        (width, height), learned = source.size, detector.training.size
         if abs(width * learned[1] / (height * learned[0]) - 1) > OTHER_SHAPE:
-            reading.notes.append(
+            source.notes.append(
                 f"is {width}×{height}, but the model learned from {learned[0]}×{learned[1]}: "
                 "a model fits one camera only"
             )

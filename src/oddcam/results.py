@@ -60,19 +60,19 @@ class ScanResult:
     @property
     def complete(self) -> bool:
         """Whether every source was read in full."""
-        return all(reading.complete for reading in self.sources)
+        return all(report.complete for report in self.sources)
 
     @property
     def gaps(self) -> list[Gap]:
         covered = sorted(
             (
                 camera,
-                reading.started_at + timedelta(0, start),
-                reading.started_at + timedelta(0, end),
+                report.started_at + timedelta(0, start),
+                report.started_at + timedelta(0, end),
             )
-            for camera, reading in zip(self.cameras, self.sources, strict=True)
-            if reading.started_at
-            for start, end in reading.covered
+            for camera, report in zip(self.cameras, self.sources, strict=True)
+            if report.started_at
+            for start, end in report.covered
         )
         gaps, reached = [], dict[int, datetime]()
         for camera, start, end in covered:

@@ -1,4 +1,4 @@
-"""ChunkResult the clips, labels and masks of a data set, in oddcam's layout or an official one."""
+"""Finding the clips, labels and masks of a data set, in oddcam's layout or an official one."""
 
 import re
 from collections.abc import Callable

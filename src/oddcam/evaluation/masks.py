@@ -11,20 +11,21 @@ from PIL import Image
 from oddcam.arrays import Bools
 from oddcam.errors import InputError
 from oddcam.video.file import VideoFile
+from oddcam.video.read_report import ReadReport
 from oddcam.video.sources import IMAGE_ENDINGS, visible_entries
 
 Masks = Iterator[tuple[int, Bools]]
 
 
 def video_masks(path: Path) -> Masks:
-    video = VideoFile(str(path))
-    for picture in video.pictures():
+    report = ReadReport(str(path))
+    for picture in VideoFile(str(path)).pictures(report=report):
         # By way of RGB, so that black is 0 in either range and a mask may have any colour.
         is_grey = picture.decoded.format.name == "gray"
         pixels = picture.decoded.to_ndarray(format=None if is_grey else "rgb24")
         yield picture.index, np.asarray(np.atleast_3d(pixels).any(axis=2))
-    if video.reading.problem:
-        raise InputError(video.reading.problem)
+    if report.problem:
+        raise InputError(report.problem)
 
 
 def picture_masks(folder: Path) -> Masks:

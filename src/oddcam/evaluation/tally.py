@@ -1,7 +1,8 @@
-"""Meeting a scan's detections with a data set's labels, one clip at a time."""
+"""Comparing a scan's detections with a data set's labels, one clip at a time."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from oddcam.evaluation.datasets import Clip
 from oddcam.evaluation.metrics import ANOMALY, IGNORE, NORMAL, EventTally, Hit
 from oddcam.evaluation.result import Evaluation
 from oddcam.results import ScanResult, Scores
+from oddcam.video.read_report import ReadReport
 
 
 class Tally:
@@ -24,10 +26,8 @@ class Tally:
         self._source = 0
         self._scores = Scores()
         self._heat: list[Floats] = []
-        self._frames: dict[int, tuple[Floats, Ints, Floats]] = {}  # scores, labels, times
-        self._pixel_hits: list[Hit] = []
-        self._dual_hits: list[Hit] = []
-        self._masked_normal: list[Floats] = [np.empty(0)]
+        self._analysed: dict[int, Scores] = {}  # of the finished clips
+        self._hits: list[tuple[int, int, Hit, Hit]] = []  # source, frame, pixel and dual-pixel
 
     def add(self, detection: Detection) -> None:
         if detection.frame.source != self._source:
@@ -38,27 +38,34 @@ class Tally:
 
     def result(self, dataset: str, scan: ScanResult) -> Evaluation:
         self._finish_clip()
-        if not self._frames:
+        frames = {
+            source: _every_frame(self._clips[source], analysed, scan.sources[source])
+            for source, analysed in self._analysed.items()
+        }
+        if not frames:
             raise InputError(f"{dataset}: the test clips are too short to score")
         events = EventTally()
-        for source, (_, labels, times) in self._frames.items():
+        for source, (_, labels, times) in frames.items():
             its = [(e.first_frame, e.last_frame) for e in scan.events if e.source_index == source]
             events.add(labels, times, its)
-        scores, labels, _ = (np.concatenate(c) for c in zip(*self._frames.values(), strict=True))
-        masked_normal = np.concatenate(self._masked_normal)
+        scores, labels, _ = (np.concatenate(c) for c in zip(*frames.values(), strict=True))
+        masked_normal = np.concatenate(
+            [[], *(s[y == NORMAL] for n, (s, y, _) in frames.items() if self._clips[n].masks)]
+        )
+        hits = [hit for hit in self._hits if hit[1] < scan.sources[hit[0]].frames]
         frame = metrics.frame_roc(scores, labels.astype(int))
-        pixel = metrics.roc(self._pixel_hits, masked_normal)
-        dual = metrics.roc(self._dual_hits, masked_normal)
-        by_clip = [c.auc for s, y, _ in self._frames.values() if (c := metrics.frame_roc(s, y))]
-        hours = sum(reading.duration for reading in scan.sources) / 3600
+        pixel = metrics.roc([pixel for _, _, pixel, _ in hits], masked_normal)
+        dual = metrics.roc([dual for _, _, _, dual in hits], masked_normal)
+        by_clip = [c.auc for s, y, _ in frames.values() if (c := metrics.frame_roc(s, y))]
+        hours = sum(report.duration for report in scan.sources) / 3600
         curves = {"frame": frame, "pixel": pixel, "dual_pixel": dual}
         return Evaluation(
             dataset=dataset,
             detector=scan.detector.name,
             adapt=scan.adapt,
             complete=scan.complete,
-            clips=len(self._frames),
-            clips_with_masks=sum(bool(self._clips[source].masks) for source in self._frames),
+            clips=len(frames),
+            clips_with_masks=sum(bool(self._clips[source].masks) for source in frames),
             frames=len(labels),
             frame_auc=frame.auc if frame else None,
             frame_eer=frame.eer if frame else None,
@@ -80,21 +87,12 @@ class Tally:
             return
         clip, analysed, heat = self._clips[self._source], self._scores, self._heat
         self._scores, self._heat = Scores(), []
-        labels = _labels(clip)
-        frames = np.arange(len(labels))
-        # A frame that was not analysed keeps the last score before it.
-        latest = (np.searchsorted(analysed.frame, frames, side="right") - 1).clip(min=0)
-        scores = np.asarray(analysed.score)[latest]
-        end = max(clip.recording.reading.duration, analysed.time[-1])
-        times = np.interp(frames, [*analysed.frame, len(labels)], [*analysed.time, end])
-        self._frames[self._source] = scores, labels, times
-        if clip.masks:
-            self._masked_normal.append(scores[labels == NORMAL])
-            for frame, mask in clip.masks():
-                if 0 <= frame < len(labels) and labels[frame] == ANOMALY and mask.any():
-                    pixel, dual = metrics.localisation(heat[latest[frame]], mask)
-                    self._pixel_hits.append(pixel)
-                    self._dual_hits.append(dual)
+        self._analysed[self._source] = analysed
+        for frame, mask in clip.masks() if clip.masks else ():
+            is_anomalous = any(i.is_anomaly and i.first <= frame <= i.last for i in clip.intervals)
+            if is_anomalous and mask.any():
+                hits = metrics.localisation(heat[_latest(analysed, frame)], mask)
+                self._hits.append((self._source, frame, *hits))
         if self._maps_folder:
             path = self._maps_folder / f"{clip.name}.npz"
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -108,16 +106,27 @@ def _over_whole_view(detection: Detection) -> Floats:
     return np.pad(detection.heat, margins.round().astype(int)) if margins.any() else detection.heat
 
 
-def _labels(clip: Clip) -> Ints:
-    reading = clip.recording.reading
-    labels = np.full(reading.frames, NORMAL)
+def _latest(analysed: Scores, frames: int | Ints) -> Any:
+    """A frame that was not analysed keeps the last score before it."""
+    return (np.searchsorted(analysed.frame, frames, side="right") - 1).clip(min=0)
+
+
+def _every_frame(clip: Clip, analysed: Scores, report: ReadReport) -> tuple[Floats, Ints, Floats]:
+    """The score, the label and the time of each frame."""
+    frames, end = np.arange(report.frames), max(report.duration, analysed.time[-1])
+    times = np.interp(frames, [*analysed.frame, report.frames], [*analysed.time, end])
+    return np.asarray(analysed.score)[_latest(analysed, frames)], _labels(clip, report), times
+
+
+def _labels(clip: Clip, report: ReadReport) -> Ints:
+    labels = np.full(report.frames, NORMAL)
     for first, last, is_anomaly, row in sorted(
         clip.intervals, key=lambda each: not each.is_anomaly
     ):
-        if last >= reading.frames and reading.complete:
+        if last >= report.frames and report.complete:
             raise InputError(
                 f"{row}: the label runs to frame {last}, "
-                f"but the frames of {clip.name} are 0 to {reading.frames - 1}"
+                f"but the frames of {clip.name} are 0 to {report.frames - 1}"
             )
         labels[first : last + 1] = ANOMALY if is_anomaly else IGNORE
     return labels

@@ -16,6 +16,7 @@ from oddcam.errors import InputError, UsageError
 from oddcam.features.sampling import Reservoir
 from oddcam.progress import Progress, counting
 from oddcam.video.footage import Frame, analysed_frames, whole
+from oddcam.video.read_report import ReadReport
 from oddcam.video.recording import Recording
 
 _AROUND = 50  # frames on each side of the chosen one
@@ -39,8 +40,9 @@ def choose_footage(
     best: Detection | None = None
     run: list[Frame] = []
     focus = 0
+    reports: dict[int, ReadReport] = {}
     frames = analysed_frames(
-        whole(recordings), detector, counting("Scanning", recordings, progress)
+        whole(recordings), detector, counting("Scanning", recordings, progress), reports
     )
     for found in pipeline.run(detector, frames, adapt=False):
         if not isinstance(found, Detection):
@@ -56,10 +58,8 @@ def choose_footage(
         elif at is not None:
             break
     if best is None:
-        raise InputError(
-            recordings[0].reading.problem or f"{recordings[0].source}: too short to score"
-        )
-    api.warn_about(recording.reading for recording in recordings)
-    if at is not None and at > (duration := recordings[0].reading.duration):
+        raise InputError(reports[0].problem or f"{recordings[0].source}: too short to score")
+    api.warn_about(reports.values())
+    if at is not None and at > (duration := reports[0].duration):
         raise UsageError(f"{recordings[0].source} ends at {duration:.1f} s, before {at:g} s")
     return Footage(sample.items(), run, focus), best

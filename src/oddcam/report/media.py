@@ -59,7 +59,6 @@ def _write_source(recording: Recording, media: Sequence["_Media"]) -> None:
     """One pass serves all of a recording's events, which may overlap."""
     waiting = deque(sorted(media, key=lambda each: each.spans[0][0]))
     active: list[_Media] = []
-    reading = recording.reading
     try:
         for picture in recording.pictures(Request(merged(s for m in media for s in m.spans))):
             while waiting and waiting[0].spans[0][0] <= picture.time:
@@ -70,7 +69,6 @@ def _write_source(recording: Recording, media: Sequence["_Media"]) -> None:
                 else:
                     each.add(picture)
     finally:
-        recording.reading = reading
         for each in active:
             each.close()
 

@@ -22,12 +22,12 @@ def write_page(result: ScanResult, recordings: Sequence[Recording], path: Path) 
     stride = sum(len(scores.score) for scores in result.scores) // _TIMELINE_POINTS + 1
     sources = [
         {
-            "name": reading.source,
-            "duration": reading.duration,
-            "damage": [(damage.start, damage.end) for damage in reading.damage],
+            "name": report.source,
+            "duration": report.duration,
+            "damage": [(damage.start, damage.end) for damage in report.damage],
             **_timeline(scores, stride),
         }
-        for reading, scores in zip(result.sources, result.scores, strict=True)
+        for report, scores in zip(result.sources, result.scores, strict=True)
     ]
     events = [_event(event) for event in result.events]
     render(

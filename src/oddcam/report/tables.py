@@ -21,8 +21,8 @@ _EVENT_FIELDS = (
 
 def write_scores(result: ScanResult, path: Path) -> None:
     rows = (
-        (_not_a_formula(reading.source), *row)
-        for reading, scores in zip(result.sources, result.scores, strict=True)
+        (_not_a_formula(report.source), *row)
+        for report, scores in zip(result.sources, result.scores, strict=True)
         for row in zip(scores.frame, scores.time, scores.score, strict=True)
     )
     _write_csv(path, ("source", "frame", "time", "score"), rows)
@@ -31,22 +31,22 @@ def write_scores(result: ScanResult, path: Path) -> None:
 def write_events(result: ScanResult, json_path: Path, csv_path: Path) -> None:
     sources = [
         {
-            "source": reading.source,
+            "source": report.source,
             "camera": camera,
-            "complete": reading.complete,
-            "started_at": _as_text(reading.started_at),
-            "frames": reading.frames,
-            "frames_read": reading.frames_read,
+            "complete": report.complete,
+            "started_at": _as_text(report.started_at),
+            "frames": report.frames,
+            "frames_read": report.frames_read,
             "frames_analysed": len(scores.frame),
             "analysed": [scores.time[0], scores.time[-1]] if scores.time else None,
-            "duration": round(reading.duration, 6),
-            "size": reading.size,
-            "damage": [asdict(damage) for damage in reading.damage],
-            "pauses": reading.pauses,
-            "error": reading.error,
-            "notes": reading.notes,
+            "duration": round(report.duration, 6),
+            "size": report.size,
+            "damage": [asdict(damage) for damage in report.damage],
+            "pauses": report.pauses,
+            "error": report.error,
+            "notes": report.notes,
         }
-        for reading, scores, camera in zip(
+        for report, scores, camera in zip(
             result.sources, result.scores, result.cameras, strict=True
         )
     ]

@@ -23,7 +23,7 @@ class ChunkResult:
 
     scores: Scores = field(default_factory=Scores)
     events: list[Event] = field(default_factory=list)
-    reading: ReadReport = field(default_factory=lambda: ReadReport(""))
+    report: ReadReport = field(default_factory=lambda: ReadReport(""))
     is_joined: bool = False  # no break lies before its first frame
     alarms_before: list[str] | None = None  # as its context had them; None if that was complete
     alarms_at_end: list[str] = field(default_factory=list)
@@ -54,11 +54,11 @@ class Cache:
 
     def put(self, key: str, found: ChunkResult) -> None:
         # A file that could not be opened may open next time.
-        if self._folder and not found.reading.error:
+        if self._folder and not found.report.error:
             frame, time, score = (column.tobytes() for column in _columns(found.scores))
-            reading = replace(found.reading, source="")  # a name need not be valid text
+            report = replace(found.report, source="")  # a name need not be valid text
             alarms = found.alarms_before, found.alarms_at_end
-            stored = (frame, time, score), found.events, reading, found.is_joined, *alarms
+            stored = (frame, time, score), found.events, report, found.is_joined, *alarms
             self._folder.mkdir(exist_ok=True)
             write_atomically(self._folder / f"{key}.json", _STORED.dump_json(stored))
 

@@ -12,6 +12,7 @@ from oddcam.events.event import Event
 from oddcam.scanning.cache import Cache, ChunkResult
 from oddcam.scanning.plan import Chunk
 from oddcam.video.footage import Frame, Segment, analysed_frames
+from oddcam.video.read_report import ReadReport
 
 _CHECKPOINT_EVERY = 5.0  # seconds of work
 
@@ -36,7 +37,7 @@ class Job:
         """A result for each chunk, and the detector if it has adapted."""
         detector = self.detector.copy()
         places = {chunk.segment.source: place for place, chunk in enumerate(self.chunks)}
-        recordings = {segment.source: segment.recording for segment in self.segments}
+        reports: dict[int, ReadReport] = {}
         results = [ChunkResult() for _ in self.chunks]
         finished, saved_at = 0, time.monotonic()
 
@@ -47,9 +48,9 @@ class Job:
         def finish(count: int) -> None:
             nonlocal finished, saved_at
             for chunk, result in zip(self.chunks[finished:count], results[finished:], strict=False):
-                reading = recordings[chunk.segment.source].reading
-                own = [d for d in reading.damage if d.end >= chunk.start and d.start <= chunk.end]
-                result.reading = replace(reading, damage=own)
+                report = reports[chunk.segment.source]
+                own = [d for d in report.damage if d.end >= chunk.start and d.start <= chunk.end]
+                result.report = replace(report, damage=own)
                 self.cache.put(chunk.key, result)
             is_due = count == len(results) or time.monotonic() - saved_at > _CHECKPOINT_EVERY
             if self.adapt and count > finished and is_due:
@@ -57,7 +58,7 @@ class Job:
                 saved_at = time.monotonic()
             finished = count
 
-        frames = analysed_frames(self.segments, detector, advance)
+        frames = analysed_frames(self.segments, detector, advance, reports)
         alarms_before: list[str] = []
         for found in pipeline.run(detector, frames, adapt=self.adapt, counts=counts):
             if isinstance(found, Event):

@@ -1,7 +1,7 @@
 """Learning a camera from its recordings, or from bursts across them if they are long."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from oddcam.detectors.base import Detector
@@ -9,6 +9,7 @@ from oddcam.errors import InputError
 from oddcam.progress import Progress, silent
 from oddcam.scanning.bursts import bursts_of
 from oddcam.video.footage import Frame, Segment, analysed_frames
+from oddcam.video.read_report import ReadReport
 
 
 class Budget(NamedTuple):
@@ -31,6 +32,7 @@ class Learning:
     budget: Budget
     seed: int
     progress: Progress = silent
+    reports: dict[int, ReadReport] = field(default_factory=dict)  # by source, once it has run
 
     @property
     def seconds(self) -> float:
@@ -52,10 +54,10 @@ class Learning:
 
         def frames() -> Iterator[Frame]:
             frame = None
-            for frame in analysed_frames(segments, detector, advance):
+            for frame in analysed_frames(segments, detector, advance, self.reports):
                 yield frame
             if frame is None:
-                raise nothing_read(segments)
+                raise nothing_read(list(self.reports.values()))
 
         try:
             return detector.fit(
@@ -65,9 +67,7 @@ class Learning:
             return error
 
 
-def nothing_read(segments: Sequence[Segment]) -> InputError:
-    first = segments[0].recording
-    others = f" (and {len(segments) - 1} more cannot be read)" * (len(segments) > 1)
-    return InputError(
-        f"{first.reading.problem or f'{first.source}: holds no frames there'}{others}"
-    )
+def nothing_read(reports: Sequence[ReadReport]) -> InputError:
+    first = reports[0]
+    others = f" (and {len(reports) - 1} more cannot be read)" * (len(reports) > 1)
+    return InputError(f"{first.problem or f'{first.source}: holds no frames there'}{others}")

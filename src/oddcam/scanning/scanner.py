@@ -40,6 +40,7 @@ class Scanner:
     seed: int = 0
     on_detection: Callable[[Detection], None] | None = None  # needs a single worker
     _keys: set[str] = field(default_factory=set)
+    _unscanned: dict[int, str] = field(default_factory=dict)  # why, by source
 
     def scan(
         self, detector: Detector[Any], recordings: Sequence[Recording], *, continuous: bool = False
@@ -55,18 +56,19 @@ class Scanner:
         while doubtful := [(c, job, True) for c in cameras for job in _doubtful(c)]:
             self._run(doubtful)
         in_order = ([(p, c.results[n]) for n, p in enumerate(c.chunks)] for c in cameras)
-        readings, scores, events = stitch(recordings, in_order)
-        for recording, reading in zip(recordings, readings, strict=True):
-            recording.reading = reading
-        if not any(reading.size for reading in readings):
-            raise nothing_read(whole(recordings))
+        reports, scores, events = stitch(recordings, in_order)
+        for source, error in self._unscanned.items():
+            reports[source].error = error
+        if not any(report.size for report in reports):
+            raise nothing_read(reports)
         self.cache.keep_only(self._keys)
         owners = {p.segment.source: n for n, c in enumerate(cameras) for p in c.chunks}
         seconds = sum(
-            max(0, min(r.reading.duration, r.window[1]) - r.window[0]) for r in recordings
+            max(0, min(report.duration, each.window[1]) - each.window[0])
+            for each, report in zip(recordings, reports, strict=True)
         )
         return ScanResult(
-            readings,
+            reports,
             scores,
             events,
             [owners.get(source, 0) for source in range(len(recordings))],
@@ -109,8 +111,7 @@ class Scanner:
                 raise model_or_error
             for segment in segments:
                 error = f"not scanned: it shows a view of its own, and {model_or_error}"
-                error = segment.recording.reading.error or error
-                segment.recording.reading = ReadReport(segment.recording.source, error=error)
+                self._unscanned[segment.source] = segment.recording.read_error() or error
         return learned
 
     def _model_keys(self, untrained: Detector[Any], segments: Sequence[Segment]) -> list[str]:
@@ -184,6 +185,5 @@ def _doubtful(camera: _Camera) -> Iterator[range]:
 def _unread(chunk: Chunk) -> ChunkResult:
     """Only a file that could not be read is missing before a checkpoint."""
     recording = chunk.segment.recording
-    next(recording.pictures(), None)
-    error = recording.reading.error or "could not be read when the scan passed it"
-    return ChunkResult(reading=ReadReport(recording.source, error=error))
+    error = recording.read_error() or "could not be read when the scan passed it"
+    return ChunkResult(report=ReadReport(recording.source, error=error))

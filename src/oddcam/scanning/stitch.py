@@ -15,7 +15,7 @@ from oddcam.video.recording import Recording
 def stitch(
     recordings: Sequence[Recording], cameras: Iterable[Sequence[tuple[Chunk, ChunkResult]]]
 ) -> tuple[list[ReadReport], list[Scores], list[Event]]:
-    readings: dict[int, ReadReport] = {}
+    reports: dict[int, ReadReport] = {}
     scores = [Scores() for _ in recordings]
     incidents: list[list[Event]] = []
     for camera in cameras:
@@ -23,9 +23,9 @@ def stitch(
         previous = -1
         for chunk, result in camera:
             source = chunk.segment.source
-            shift = readings[previous].duration if previous not in {-1, source} else 0.0
+            shift = reports[previous].duration if previous not in {-1, source} else 0.0
             ongoing = {k: (e, end - shift) for k, (e, end) in ongoing.items() if result.is_joined}
-            readings[source] = _joined(readings.get(source), result.reading, recordings[source])
+            reports[source] = _joined(reports.get(source), result.report, recordings[source])
             scores[source].extend(result.scores)
             carried, previous = dict(ongoing), source
             for event in sorted(result.events, key=lambda each: each.start):
@@ -40,7 +40,7 @@ def stitch(
                     incident.append(event)
                 ongoing[standing] = incident, event.end
     return (
-        [readings.get(n, r.reading) for n, r in enumerate(recordings)],
+        [reports.get(n) or ReadReport(each.source) for n, each in enumerate(recordings)],
         scores,
         _numbered(incidents),
     )

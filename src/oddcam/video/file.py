@@ -53,30 +53,30 @@ class VideoFile(Recording):
             size = stream.codec_context.width, stream.codec_context.height
             duration = (container.duration or 0) / av.time_base
             if self.fps or not duration or not states_its_length(container):
-                reading = ReadReport(self.source)
-                deque(self._slots(container, stream, Request(()), reading), 0)
-                duration = reading.duration
+                report = ReadReport(self.source)
+                deque(self._slots(container, stream, Request(()), report), 0)
+                duration = report.duration
             return Metadata(
                 duration, size, creation_time(container), _trusts_order(container, stream)
             )
 
-    def _read(self, request: Request, reading: ReadReport) -> Iterator[Picture]:
+    def _read(self, request: Request, report: ReadReport) -> Iterator[Picture]:
         with open_file(self.path) as container:
             stream = video_stream(container)
             tune(stream, request)
             trusts_order = _trusts_order(container, stream)
-            decoder = Decoder(stream, reading, trusts_order=trusts_order)
+            decoder = Decoder(stream, report, trusts_order=trusts_order)
             decoded = request if trusts_order else Request([(0, request.spans[-1][1] + 2)])
-            slots = self._slots(container, stream, request, reading)
+            slots = self._slots(container, stream, request, report)
             yield from decoder.pictures(needed(slots, decoded))
-        reading.damage.sort(key=lambda damage: damage.start)
+        report.damage.sort(key=lambda damage: damage.start)
 
     def _slots(
         self,
         container: InputContainer,
         stream: av.VideoStream,
         request: Request,
-        reading: ReadReport,
+        report: ReadReport,
     ) -> Iterator[Slot]:
         rate = self.fps or float(stream.guessed_rate or stream.average_rate or _DEFAULT_RATE)
         timeline = Timeline(
@@ -89,17 +89,17 @@ class VideoFile(Recording):
         for slot, before in _with_time_before(timeline.number(check.slots())):
             slot.is_wanted = slot.index >= 0 and request.wants(slot.time, before)
             if before is not None and slot.time - before > max(_PAUSE, 10 / rate):
-                reading.pauses.append((before, slot.time))
-            elif before is not None and slot.index >= reading.frames:
+                report.pauses.append((before, slot.time))
+            elif before is not None and slot.index >= report.frames:
                 frame_time = slot.time - before
-            if slot.index >= reading.frames:
-                reading.frames, reading.duration = slot.index + 1, round(slot.time + frame_time, 6)
+            if slot.index >= report.frames:
+                report.frames, report.duration = slot.index + 1, round(slot.time + frame_time, 6)
             if slot.index == 0 and not (timeline.has_timestamps or self.fps):
-                reading.note_assumed_rate(rate)
+                report.note_assumed_rate(rate)
             yield slot
         if (missing := check.seconds_missing()) is not None:
-            end = reading.duration + missing
-            reading.damage.append(Damage(reading.duration, end, "the file is cut short"))
+            end = report.duration + missing
+            report.damage.append(Damage(report.duration, end, "the file is cut short"))
 
 
 def _trusts_order(container: InputContainer, stream: av.VideoStream) -> bool:

@@ -35,10 +35,10 @@ class FrameFolder(Recording):
     def _metadata(self) -> Metadata:
         return Metadata(len(self.files) / self._rate)
 
-    def _read(self, request: Request, reading: ReadReport) -> Iterator[Picture]:
+    def _read(self, request: Request, report: ReadReport) -> Iterator[Picture]:
         if not self.fps:
-            reading.note_assumed_rate(self._rate)
-        reading.frames, reading.duration = len(self.files), len(self.files) / self._rate
+            report.note_assumed_rate(self._rate)
+        report.frames, report.duration = len(self.files), len(self.files) / self._rate
         after_break = False
         for index, file in enumerate(self.files):
             time, before = index / self._rate, (index - 1) / self._rate if index else None
@@ -49,7 +49,7 @@ class FrameFolder(Recording):
                 after_break = False
             else:
                 end = (index + 1) / self._rate
-                reading.damage.append(Damage(time, end, f"{file.name} is damaged", 1))
+                report.damage.append(Damage(time, end, f"{file.name} is damaged", 1))
                 after_break = True
 
 

@@ -9,6 +9,7 @@ from oddcam.arrays import Pixels, Size
 from oddcam.parallel import read_ahead
 from oddcam.video.framing import WHOLE_VIEW, Crop, Framing
 from oddcam.video.picture import Picture, Scaler
+from oddcam.video.read_report import ReadReport
 from oddcam.video.recording import Recording
 from oddcam.video.request import Request, Span
 
@@ -88,30 +89,37 @@ def whole(recordings: Sequence[Recording], *, continuous: bool = False) -> list[
 
 
 def analysed_frames(
-    segments: Sequence[Segment], viewer: Viewer, advance: Callable[[float], None] | None = None
+    segments: Sequence[Segment],
+    viewer: Viewer,
+    advance: Callable[[float], None] | None = None,
+    reports: dict[int, ReadReport] | None = None,
 ) -> Iterator[Frame]:
-    """The frames of each segment in turn. `advance` is told the seconds of footage read."""
-    for frame in read_ahead(_frames(segments, viewer)):
+    """The frames of each segment in turn. `advance` is told the seconds of footage read.
+
+    `reports` is given each source's report, which is final once a later source's frame has come.
+    """
+    for frame in read_ahead(_frames(segments, viewer, {} if reports is None else reports)):
         if advance:
             advance(frame.elapsed or 0.0)
         yield frame
 
 
-def _frames(segments: Sequence[Segment], viewer: Viewer) -> Generator[Frame, None, None]:
+def _frames(
+    segments: Sequence[Segment], viewer: Viewer, reports: dict[int, ReadReport]
+) -> Generator[Frame, None, None]:
     maker, ended_at = FrameMaker(viewer), None
     for source, recording, spans, follows in segments:
         maker.next_source(ended_at if follows else None)
         first = recording.metadata.size
         shrunk_to = viewer.view_size_for(first) if all(first) else None
         began, before = recording.started_at, 0.0
-        for picture in recording.pictures(Request(spans, viewer.rate, shrunk_to)):
-            reading = recording.reading
-            is_paused = any(before < end <= picture.time for _, end in reading.pauses[-40:])
+        report = reports[source] = ReadReport(recording.source)
+        for picture in recording.pictures(Request(spans, viewer.rate, shrunk_to), report):
+            is_paused = any(before < end <= picture.time for _, end in report.pauses[-40:])
             if is_paused or any(before < start <= picture.time for start, _ in spans):
                 maker.next_source(None)
             before = picture.time
             now = began + timedelta(seconds=picture.time) if began else None
             yield maker.frame(picture, source, now)
-        reading = recording.reading
-        is_whole = reading.size and not any(d.end >= before for d in reading.damage[-1:])
-        ended_at = reading.duration if is_whole else None
+        is_whole = report.size and not any(d.end >= before for d in report.damage[-1:])
+        ended_at = report.duration if is_whole else None

@@ -48,7 +48,7 @@ class ReadReport:
 
     @property
     def problem(self) -> str | None:
-        """One line on why the reading is not complete."""
+        """One line on why it was not read in full."""
         if self.error:
             return f"{self.source}: {self.error}"
         if not self.damage:

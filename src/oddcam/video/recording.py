@@ -40,7 +40,6 @@ class Recording(ABC):
         self.fps = fps
         self.zone = zone
         self.window: Span = EVERYTHING  # the part that the user asked for
-        self.reading = ReadReport(source)
 
     @cached_property
     def metadata(self) -> Metadata:
@@ -67,27 +66,32 @@ class Recording(ABC):
         apart = (self.started_at - earlier.started_at).total_seconds()
         return apart > 0 and abs(apart - earlier.metadata.duration) <= _ABUTTING
 
-    def pictures(self, request: Request = _WHOLE) -> Iterator[Picture]:
-        """The good pictures asked for. Trouble is not raised but recorded in `self.reading`."""
-        reading = self.reading = ReadReport(self.source, started_at=self.started_at)
+    def pictures(
+        self, request: Request = _WHOLE, report: ReadReport | None = None
+    ) -> Iterator[Picture]:
+        """The good pictures asked for. Trouble is not raised but recorded in `report`."""
+        report = report or ReadReport(self.source)
+        report.started_at = self.started_at
         try:
-            for picture in self._read(request, reading):
-                reading.size = reading.size or picture.size
+            for picture in self._read(request, report):
+                report.size = report.size or picture.size
                 yield picture
         except InputError as error:
-            reading.error = str(error)
+            report.error = str(error)
         except OSError as error:
-            reading.error = f"cannot be read ({error.strerror})"
+            report.error = f"cannot be read ({error.strerror})"
         wanted_all = request.covers(0) and request.covers(math.inf)
-        if reading.size is None and not reading.error and (wanted_all or not reading.frames):
-            reading.error = "holds no readable frames"
+        if report.size is None and not report.error and (wanted_all or not report.frames):
+            report.error = "holds no readable frames"
 
     def picture_at(self, time: float) -> Picture | None:
-        """The first good picture from `time` on. `self.reading` stays as it is."""
-        reading = self.reading
-        picture = next(self.pictures(Request([(time, math.inf)])), None)
-        self.reading = reading
-        return picture
+        """The first good picture from `time` on."""
+        return next(self.pictures(Request([(time, math.inf)])), None)
+
+    def read_error(self) -> str | None:
+        """Why none of it can be read, if that is so."""
+        next(self.pictures(report=(report := ReadReport(self.source))), None)
+        return report.error
 
     def bytes_a_second(self) -> Floats:
         """Spent on changes to the picture, where that is known: a cheap hint of movement."""
@@ -106,5 +110,5 @@ class Recording(ABC):
     def _metadata(self) -> Metadata: ...
 
     @abstractmethod
-    def _read(self, request: Request, reading: ReadReport) -> Iterator[Picture]:
+    def _read(self, request: Request, report: ReadReport) -> Iterator[Picture]:
         """Yield the pictures, and fill in the frames, the duration, the damage and the notes."""

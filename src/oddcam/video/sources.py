@@ -156,5 +156,5 @@ class _Unreadable(Recording):
     def _metadata(self) -> Metadata:
         return Metadata()
 
-    def _read(self, request: Request, reading: ReadReport) -> Iterator[Picture]:
+    def _read(self, request: Request, report: ReadReport) -> Iterator[Picture]:
         raise InputError(self._cause)
