@@ -53,12 +53,12 @@ def test_pixel_levels_agree_with_a_sweep_of_thresholds(seed):
 
 
 def test_event_figures():
-    labels, tally = np.zeros(100, int), metrics.EventTally()
+    labels, counts = np.zeros(100, int), metrics.EventCounts()
     labels[20:30], labels[60:70], labels[90:] = 1, 1, -1
-    tally.add(labels, np.arange(100) / 10, [(23, 37), (45, 48), (92, 95)])
+    counts.add(labels, np.arange(100) / 10, [(23, 37), (45, 48), (92, 95)])
     # Half a second on each side leaves frames 0-14, 35-54 and 75-89; 35-37 and 45-48 alarm.
-    assert (tally.intervals, tally.false_events, tally.delays) == (2, 1, [pytest.approx(0.3)])
-    assert (tally.normal_frames, tally.normal_frames_alarmed) == (50, 7)
+    assert (counts.intervals, tally.false_events, tally.delays) == (2, 1, [pytest.approx(0.3)])
+    assert (counts.normal_frames, tally.normal_frames_alarmed) == (50, 7)
 
 
 @pytest.fixture(scope="module")

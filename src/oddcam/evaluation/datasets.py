@@ -92,7 +92,7 @@ def _ucsd(labels: Path, recordings: dict[str, Recording]) -> list[Clip]:
     intervals = read_ucsd_labels(labels)
     clips = []
     for name, recording in recordings.items():
-        if name.endswith("_gt"):
+        if name.endswith("_gt"):  # masks, even if they are blank or not binary
             continue
         number = _number(name)
         if not 1 <= number <= len(intervals):

@@ -89,8 +89,8 @@ def runs_of(flags: Bools) -> list[tuple[int, int]]:
 
 
 @dataclass(slots=True)
-class EventTally:
-    """How events meet labelled intervals, summed over clips."""
+class EventCounts:
+    """How events compare with labelled intervals, summed over clips."""
 
     intervals: int = 0
     delays: list[float] = field(default_factory=list)  # one for each interval that was caught

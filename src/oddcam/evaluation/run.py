@@ -7,9 +7,9 @@ from pathlib import Path
 from oddcam import api
 from oddcam.errors import InputError
 from oddcam.evaluation.datasets import open_dataset
+from oddcam.evaluation.evaluator import Evaluator
 from oddcam.evaluation.plots import plot_rocs
 from oddcam.evaluation.result import Evaluation
-from oddcam.evaluation.tally import Tally
 from oddcam.output import output_folder
 from oddcam.progress import Progress, silent
 from oddcam.report.tables import write_scores
@@ -45,12 +45,12 @@ def evaluate(
             if data.train is None:
                 raise InputError(f"{dataset}: has no train folder to learn from; give a model")
             learned = api.fit(chosen, find_recordings(data.train, fps=fps), seed, progress)
-        tally = Tally(data.clips, folder / "maps" if folder else None)
+        evaluator = Evaluator(data.clips, folder / "maps" if folder else None)
         recordings = [clip.recording for clip in data.clips]
-        scanner = Scanner(Workers(1), progress, adapt=adapt, on_detection=tally.add)
+        scanner = Scanner(Workers(1), progress, adapt=adapt, on_detection=evaluator.add)
         scan = scanner.scan(learned, recordings)
         api.warn_about(scan.sources)
-        result = tally.result(str(dataset), scan)
+        result = evaluator.result(str(dataset), scan)
         if folder:
             (folder / "metrics.json").write_text(json.dumps(result.figures(), indent=2) + "\n")
             write_scores(scan, folder / "scores.csv")

@@ -15,7 +15,7 @@ _LEAST_QUIET = 0.2  # the share of the bursts that are spread without regard to 
 
 def bursts_of(segments: Sequence[Segment], seconds: float, length: float) -> list[Segment]:
     """About `seconds` in all. Even bursts would miss nearly every passer-by of a quiet scene."""
-    sizes = [_bytes_a_second(segment) for segment in segments]
+    sizes = [_bytes_per_second(segment) for segment in segments]
     chances = _chances(np.concatenate(sizes), seconds)
     count, before = math.ceil(seconds / length), 0
     picks = np.searchsorted(chances.cumsum(), (np.arange(count) + 0.5) / count * chances.sum())
@@ -30,9 +30,9 @@ def bursts_of(segments: Sequence[Segment], seconds: float, length: float) -> lis
     return chosen
 
 
-def _bytes_a_second(segment: Segment) -> Floats:
+def _bytes_per_second(segment: Segment) -> Floats:
     first, count = int(segment.spans[0][0]), math.ceil(segment.recording.seconds)
-    sizes = segment.recording.bytes_a_second()[first : first + count]
+    sizes = segment.recording.bytes_per_second()[first : first + count]
     return np.pad(sizes, (0, count - len(sizes)))
 
 

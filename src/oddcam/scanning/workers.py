@@ -18,7 +18,7 @@ R_co = TypeVar("R_co", covariant=True)
 Advance = Callable[[float], None]
 
 _WORTH_A_PROCESS = 100.0  # seconds of footage; starting one costs about as much as scanning 25
-_TRIES = 5
+_MAX_RETRIES = 5  # of a task whose node has died
 
 
 class Task(Protocol[R_co]):
@@ -52,8 +52,8 @@ class Workers:
         # Unlike multiprocessing, loky does not import the caller's script again.
         from loky import ProcessPoolExecutor
 
-        def hand_out() -> None:
-            for place, task in _taken(waiting):
+        def dispatch() -> None:
+            for place, task in _drain(waiting):
                 done(place, processes.submit(_on_one_core, task).result())
                 advance(task.seconds)
 
@@ -62,11 +62,11 @@ class Workers:
         with ThreadPoolExecutor(others) as threads:
             try:
                 longest = waiting.popleft()  # this process can begin at once
-                handing = [threads.submit(hand_out) for _ in range(others)]
+                dispatchers = [threads.submit(dispatch) for _ in range(others)]
                 with parallel.one_core():
-                    for place, task in chain([longest], _taken(waiting)):
+                    for place, task in chain([longest], _drain(waiting)):
                         done(place, task(advance))
-                for each in handing:
+                for each in dispatchers:
                     each.result()
             finally:
                 waiting.clear()
@@ -85,7 +85,7 @@ class Cluster(Workers):
     ) -> None:
         ray = self._ray
         # A task that dies with its node is run again elsewhere, and only one result is taken.
-        remote = ray.remote(num_cpus=1, max_retries=_TRIES, scheduling_strategy="SPREAD")(
+        remote = ray.remote(num_cpus=1, max_retries=_MAX_RETRIES, scheduling_strategy="SPREAD")(
             _on_one_core
         )
         waiting, running = deque(enumerate(tasks)), dict[Any, int]()
@@ -130,7 +130,7 @@ def workers_at(address: str | None) -> Iterator[Workers]:
             ray.shutdown()
 
 
-def _taken(waiting: "deque[R]") -> Iterator[R]:
+def _drain(waiting: "deque[R]") -> Iterator[R]:
     with suppress(IndexError):
         while True:
             yield waiting.popleft()

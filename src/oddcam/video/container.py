@@ -9,14 +9,9 @@ import av
 from av.container import InputContainer
 
 from oddcam.errors import InputError
+from oddcam.video.formats import FORMATS, format_of
 from oddcam.video.picture import MOST_PIXELS, check_size
 
-# Formats that hold their own pictures. Playlists and patterns of names lead to other files.
-_FORMATS = (
-    "asf,av1,avi,dhav,dv,flv,gif,h263,h264,hevc,ifv,ivf,m4v,matroska,mjpeg,mov,mpeg,mpegts,"
-    "mpegvideo,mpjpeg,mxf,nut,obu,ogg,rm,vvc,wtv,yuv4mpegpipe"
-)
-_BARE_STREAMS = {"av1", "h263", "h264", "hevc", "m4v", "mjpeg", "mpjpeg", "obu", "vvc"}
 # PyAV 18 refuses a file over one non-UTF-8 tag unless told otherwise; 19 has no such argument.
 OPEN_ARGUMENTS: dict[str, Any] = (
     {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
@@ -39,7 +34,7 @@ def open_file(path: Path) -> InputContainer:
             "r",
             format="mjpeg" if is_pictures else None,
             options=_DECODER_LIMITS,
-            container_options={"protocol_whitelist": "file", "format_whitelist": _FORMATS},
+            container_options={"protocol_whitelist": "file", "format_whitelist": ",".join(FORMATS)},
             **OPEN_ARGUMENTS,
         )
     except av.FFmpegError as error:
@@ -65,13 +60,8 @@ def video_stream(container: InputContainer) -> av.VideoStream:
     return stream
 
 
-def format_of(container: InputContainer) -> str:
-    return container.format.name.split(",")[0]
-
-
 def has_timestamps(container: InputContainer) -> bool:
-    """For a bare stream, FFmpeg makes some up."""
-    return format_of(container) not in _BARE_STREAMS
+    return format_of(container).has_timestamps
 
 
 def creation_time(container: InputContainer) -> datetime | None:

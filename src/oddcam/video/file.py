@@ -14,26 +14,26 @@ from oddcam.arrays import Floats
 from oddcam.errors import InputError
 from oddcam.video.container import (
     creation_time,
-    format_of,
     has_timestamps,
     open_file,
     video_stream,
 )
 from oddcam.video.decoding import Decoder, needed, tune
-from oddcam.video.integrity import ContainerCheck, states_its_length
+from oddcam.video.formats import format_of
+from oddcam.video.integrity import ContainerCheck
 from oddcam.video.picture import Picture
 from oddcam.video.read_report import Damage, ReadReport
 from oddcam.video.recording import Metadata, Recording
 from oddcam.video.request import Request
 from oddcam.video.timing import Slot, Timeline
 
-_DEFAULT_RATE = 25.0
+_DEFAULT_RATE = 25.0  # frames a second, as FFmpeg assumes
 _PAUSE = 2.0  # seconds without a frame, if that is also many frames' time
-_LOOK_AHEAD = 32
+_LOOK_AHEAD = 32  # packets; twice the reordering that H.264 allows
 
 
 class VideoFile(Recording):
-    def bytes_a_second(self) -> Floats:
+    def bytes_per_second(self) -> Floats:
         sizes = np.zeros(math.ceil(self.metadata.duration))
         with (
             suppress(InputError, OSError, IndexError, av.FFmpegError),
@@ -52,7 +52,7 @@ class VideoFile(Recording):
             stream = video_stream(container)
             size = stream.codec_context.width, stream.codec_context.height
             duration = (container.duration or 0) / av.time_base
-            if self.fps or not duration or not states_its_length(container):
+            if self.fps or not duration or not format_of(container).stated_length:
                 report = ReadReport(self.source)
                 deque(self._slots(container, stream, Request(()), report), 0)
                 duration = report.duration
@@ -104,8 +104,7 @@ class VideoFile(Recording):
 
 def _trusts_order(container: InputContainer, stream: av.VideoStream) -> bool:
     """Some formats store no time of display, so with B-frames only the decoder knows the order."""
-    is_stored = has_timestamps(container) and format_of(container) not in {"avi", "asf"}
-    return is_stored or not stream.codec_context.has_b_frames
+    return format_of(container).stores_pts or not stream.codec_context.has_b_frames
 
 
 def _with_time_before(slots: Iterable[Slot]) -> Iterator[tuple[Slot, float | None]]:

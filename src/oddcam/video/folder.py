@@ -9,13 +9,16 @@ import av
 import numpy as np
 from PIL import Image, ImageOps
 
+from oddcam.errors import InputError
 from oddcam.video.picture import Picture, check_size
 from oddcam.video.read_report import Damage, ReadReport
 from oddcam.video.recording import Metadata, Recording
 from oddcam.video.request import Request
 
 _DEFAULT_RATE = 10.0
-_FORMATS = ("BMP", "JPEG", "PNG", "PPM", "TIFF", "WEBP")  # some others run outside programs
+_LOSSLESS = ("BMP", "PNG", "PPM", "TIFF")
+_FORMATS = (*_LOSSLESS, "JPEG", "WEBP")  # some others run outside programs
+_PILLOW_ERRORS = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
 
 # Pillow warns of a size that `check_size` is about to refuse.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -53,6 +56,22 @@ class FrameFolder(Recording):
                 after_break = True
 
 
+def are_masks(files: Sequence[Path]) -> bool:
+    """Whether these are binary masks, which a labelled data set keeps beside its frames."""
+    has_foreground = False
+    for file in files:
+        try:
+            with Image.open(file, formats=_LOSSLESS) as image:
+                check_size(image.size)
+                levels = set(np.flatnonzero(image.convert("L").histogram()))
+        except (InputError, *_PILLOW_ERRORS):
+            return False
+        if not levels <= {0, 1, 255}:
+            return False
+        has_foreground |= len(levels) > 1
+    return has_foreground
+
+
 def _decode(file: Path) -> av.VideoFrame | None:
     """Pillow, because FFmpeg fills a corrupt TIFF or a truncated JPEG in without a word."""
     try:
@@ -64,5 +83,5 @@ def _decode(file: Path) -> av.VideoFrame | None:
             if image.mode == "L":
                 return av.VideoFrame.from_ndarray(np.array(image), "gray")
             return av.VideoFrame.from_ndarray(np.array(image.convert("RGB")), "rgb24")
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+    except _PILLOW_ERRORS:
         return None

@@ -6,20 +6,12 @@ from typing import Any
 import av
 from av.container import InputContainer
 
-from oddcam.video.container import format_of
+from oddcam.video.formats import Jump, format_of
 from oddcam.video.timing import Slot
 
-_SLACK = 2.5  # frames by which a sound file may fall short of its stated length
-_SOUND_SLACK = 0.25  # seconds; sound may start early or run on
+_SLACK = 2.5  # frames by which an intact file may fall short of its stated length
+_AUDIO_SLACK = 0.25  # seconds; audio may start early or run on
 _ZEROS = bytes(64)
-_LARGEST_HEADER = 512  # bytes between two packets of a sound Matroska or FLV file
-_FLV_TAG = 24  # bytes between two, where no other tag lies between them
-_TS_TABLES = 1024  # and in a transport stream, which also adds a little to each packet
-
-
-def states_its_length(container: InputContainer) -> bool:
-    """For other containers FFmpeg only estimates it."""
-    return format_of(container) in {"mov", "matroska", "avi", "flv"}
 
 
 class ContainerCheck:
@@ -29,8 +21,7 @@ class ContainerCheck:
         self._container = container
         self._stream = stream
         self._format = format_of(container)
-        # These state only the length of their longest stream.
-        self._counts_all_streams = self._format in {"matroska", "flv"}
+        self._counts_all_streams = self._format.stated_length == "longest stream"
         self._frame_time = 1 / float(stream.guessed_rate or 1)
         self._end = 0.0
         self._packets = 0
@@ -56,8 +47,8 @@ class ContainerCheck:
     def seconds_missing(self) -> float | None:
         """After the pass: None if the file ended where it should."""
         missing = max(0.0, self._stated_end() - self._end)
-        slack = _SLACK * self._frame_time + _SOUND_SLACK * (len(self._container.streams) > 1)
-        if self._format == "avi" and self._packets >= self._stream.frames:
+        slack = _SLACK * self._frame_time + _AUDIO_SLACK * (len(self._container.streams) > 1)
+        if self._format.stated_length == "frame count" and self._packets >= self._stream.frames:
             return None
         return missing if missing > slack or self._broke_off else None
 
@@ -67,9 +58,8 @@ class ContainerCheck:
                 self._skipped_bytes = max(
                     self._skipped_bytes, packet.pos - self._next_byte, key=abs
                 )
-            self._next_byte = (
-                packet.pos + packet.size + packet.size // 20 * (self._format == "mpegts")
-            )
+            every = self._format.overhead_every
+            self._next_byte = packet.pos + packet.size + (packet.size // every if every else 0)
         stamp = packet.dts if packet.pts is None else packet.pts
         if stamp is not None and (packet.stream is self._stream or self._counts_all_streams):
             tick = float(packet.time_base)
@@ -85,29 +75,24 @@ class ContainerCheck:
 
     def _follows_hole(self, packet: Any) -> bool:
         """Whether the reader jumped over both bytes and time to reach this video packet."""
-        stamp = packet.pts if self._format == "matroska" else packet.dts
-        if stamp is None:
+        stamp = packet.dts if self._format.stores_dts else packet.pts
+        if stamp is None or self._format.is_hole is None:
             return False
         time = float(packet.time_base) * stamp
         last = time if self._last_video_time is None else self._last_video_time
         skipped, self._skipped_bytes = self._skipped_bytes, 0
         self._last_video_time = max(time, last)
         is_late = bool(time - last > 1.5 * self._frame_time)
-        match self._format:
-            case "matroska":  # which may keep an index in between
-                return is_late and skipped > _LARGEST_HEADER
-            case "flv":  # which may repeat its headers before a keyframe
-                is_odd = skipped < _FLV_TAG // 2 or (skipped > _FLV_TAG and not packet.is_keyframe)
-                return skipped > _LARGEST_HEADER or (is_late and is_odd)
-            case "mpegts":  # where the packets of several streams would be interleaved
-                return is_late and skipped > _TS_TABLES and len(self._container.streams) == 1
-        return False
+        jump = Jump(skipped, is_late, packet.is_keyframe, len(self._container.streams))
+        return self._format.is_hole(jump)
 
     def _stated_end(self) -> float:
-        if not states_its_length(self._container):
+        if not self._format.stated_length:
             return 0.0
         stream, tick = self._stream, float(self._stream.time_base or 0)
-        if self._format == "avi":  # FFmpeg shrinks its duration to fit the file's size
+        if (
+            self._format.stated_length == "frame count"
+        ):  # FFmpeg shrinks the duration to fit the file
             return stream.frames * tick
         if self._counts_all_streams:
             # A file that was streamed to disk states no length, and FFmpeg guesses one per stream.

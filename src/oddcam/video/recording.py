@@ -17,7 +17,7 @@ from oddcam.video.read_report import ReadReport
 from oddcam.video.request import EVERYTHING, Request, Span
 from oddcam.video.wall_clock import in_zone, time_in_path
 
-_ABUTTING = 2.0  # seconds; names and tags give wall-clock times in whole seconds
+_JOIN_TOLERANCE = 2.0  # seconds; names and tags give wall-clock times in whole seconds
 _WHOLE = Request()
 
 
@@ -64,7 +64,7 @@ class Recording(ABC):
         if earlier.started_at is None or self.started_at is None:
             return False
         apart = (self.started_at - earlier.started_at).total_seconds()
-        return apart > 0 and abs(apart - earlier.metadata.duration) <= _ABUTTING
+        return apart > 0 and abs(apart - earlier.metadata.duration) <= _JOIN_TOLERANCE
 
     def pictures(
         self, request: Request = _WHOLE, report: ReadReport | None = None
@@ -93,8 +93,8 @@ class Recording(ABC):
         next(self.pictures(report=(report := ReadReport(self.source))), None)
         return report.error
 
-    def bytes_a_second(self) -> Floats:
-        """Spent on changes to the picture, where that is known: a cheap hint of movement."""
+    def bytes_per_second(self) -> Floats:
+        """The size of each second's inter frames, if known: a cheap measure of motion."""
         return np.zeros(0)
 
     def fingerprint(self) -> list[object]:

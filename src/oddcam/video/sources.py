@@ -11,7 +11,7 @@ from typing import TypeAlias, TypedDict, Unpack
 from oddcam.errors import InputError, UsageError
 from oddcam.output import written_by_oddcam
 from oddcam.video.file import VideoFile
-from oddcam.video.folder import FrameFolder
+from oddcam.video.folder import FrameFolder, are_masks
 from oddcam.video.picture import Picture
 from oddcam.video.read_report import ReadReport
 from oddcam.video.recording import Metadata, Recording
@@ -138,14 +138,10 @@ def _search(
     for entry in entries:
         inner = os.path.join(source, entry.name)
         if entry.is_dir():
-            if not _is_ucsd_masks(entry):
-                yield from _search(inner, fps, zone, our_results, visited)
+            found = _search(inner, fps, zone, our_results, visited)
+            yield from (r for r in found if not (isinstance(r, FrameFolder) and are_masks(r.files)))
         elif entry.suffix.lower() in VIDEO_ENDINGS:
             yield VideoFile(inner, fps, zone)
-
-
-def _is_ucsd_masks(folder: Path) -> bool:
-    return folder.name.endswith("_gt") and folder.with_name(folder.name[:-3] or ".").is_dir()
 
 
 class _Unreadable(Recording):

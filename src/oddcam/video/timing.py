@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-_REORDERING = 16  # H.264 shows a frame at most this many places from where it is stored
-_CLOCK_RESET = 1.0  # seconds
-_TICK = 1e-4
+_REORDER_DEPTH = 16  # H.264 shows a frame at most this many places from where it is stored
+_CLOCK_RESET = 1.0  # seconds; a DTS that steps back further is a discontinuity
+_TICK = 1e-4  # seconds between frames whose timestamps do not increase
 
 
 @dataclass(slots=True)
@@ -33,8 +33,8 @@ class Timeline:
         self._trusts_timestamps = trusts_timestamps
         self._trusts_order = trusts_order
         self._offset = 0.0
-        self._stored_at: float | None = None
-        self._shown_at = -1 / rate
+        self._dts: float | None = None
+        self._pts = -1 / rate
         self._origin: float | None = None
         self._index, self._time = -1, -1 / rate
         self._suspect_until = -1
@@ -46,14 +46,14 @@ class Timeline:
         for count, slot in enumerate(slots):
             waiting.append(slot)
             if slot.is_suspect:
-                self._suspect_until = self._index + 3 * _REORDERING
+                self._suspect_until = self._index + 3 * _REORDER_DEPTH
             if not slot.packet.is_discard:
                 timestamp = self._timestamp(slot.packet)
-                self._shown_at = self._shown_at if timestamp is None else timestamp
-                heapq.heappush(unnumbered, (self._shown_at, count, timestamp, slot))
-            if len(unnumbered) > _REORDERING:
+                self._pts = self._pts if timestamp is None else timestamp
+                heapq.heappush(unnumbered, (self._pts, count, timestamp, slot))
+            if len(unnumbered) > _REORDER_DEPTH:
                 self._assign(*heapq.heappop(unnumbered)[2:])
-            if len(waiting) > 4 * _REORDERING:  # the oldest has a timestamp from the far future
+            if len(waiting) > 4 * _REORDER_DEPTH:  # the oldest has a timestamp from the far future
                 unnumbered = sorted(each for each in unnumbered if each[3] is not waiting[0])
                 self._assign(None, waiting[0])
             while waiting and (waiting[0].index >= 0 or waiting[0].packet.is_discard):
@@ -69,10 +69,10 @@ class Timeline:
         self.has_timestamps = self._trusts_timestamps
         tick = float(packet.time_base)
         if packet.dts is not None:
-            stored_at = packet.dts * tick + self._offset
-            if self._stored_at is not None and stored_at < self._stored_at - _CLOCK_RESET:
-                self._offset += self._stored_at + 1 / self.rate - stored_at
-            self._stored_at = packet.dts * tick + self._offset
+            dts = packet.dts * tick + self._offset
+            if self._dts is not None and dts < self._dts - _CLOCK_RESET:
+                self._offset += self._dts + 1 / self.rate - dts
+            self._dts = packet.dts * tick + self._offset
         return float(shown * tick + self._offset)
 
     def _assign(self, timestamp: float | None, slot: Slot) -> None:

@@ -11,13 +11,13 @@ from oddcam.detectors.detection import Detection
 from oddcam.errors import InputError
 from oddcam.evaluation import metrics
 from oddcam.evaluation.datasets import Clip
-from oddcam.evaluation.metrics import ANOMALY, IGNORE, NORMAL, EventTally, Hit
+from oddcam.evaluation.metrics import ANOMALY, IGNORE, NORMAL, EventCounts, Hit
 from oddcam.evaluation.result import Evaluation
 from oddcam.results import ScanResult, Scores
 from oddcam.video.read_report import ReadReport
 
 
-class Tally:
+class Evaluator:
     """Heat maps are large, so only those of the clip in hand are kept."""
 
     def __init__(self, clips: Sequence[Clip], maps_folder: Path | None) -> None:
@@ -44,7 +44,7 @@ class Tally:
         }
         if not frames:
             raise InputError(f"{dataset}: the test clips are too short to score")
-        events = EventTally()
+        events = EventCounts()
         for source, (_, labels, times) in frames.items():
             its = [(e.first_frame, e.last_frame) for e in scan.events if e.source_index == source]
             events.add(labels, times, its)
