@@ -1,36 +1,38 @@
 """The contract that every detector keeps."""
 
-import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import deepcopy
 from datetime import datetime
-from itertools import chain, islice
 from typing import Any, ClassVar, Generic, Self
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from oddcam.arrays import Arrays, Floats, Pixels, Size, nested, within
+from oddcam.arrays import Arrays, Pixels, Size
 from oddcam.detectors.detection import ALARM, Alarm, Detection, Kind, Layers
+from oddcam.detectors.feedback import Feedback
+from oddcam.detectors.feeding import ImageFeed
 from oddcam.detectors.figures import Figure, Footage, Panel
-from oddcam.detectors.model_file import Header, Training, checksum, write_model
+from oddcam.detectors.model_file import (
+    Header,
+    Training,
+    checksum,
+    lesson_arrays,
+    lessons_in,
+    write_model,
+)
 from oddcam.detectors.settings import ADJUSTABLE, S, parse_settings
-from oddcam.errors import InputError, UsageError
-from oddcam.features.areas import crop_around, normalised, watched
+from oddcam.detectors.training_footage import TrainingFootage
+from oddcam.detectors.view import framing_of, watched_mask, with_normalised_areas
+from oddcam.errors import UsageError
 from oddcam.parallel import single_threaded
 from oddcam.progress import Progress, silent
-from oddcam.video.footage import Frame, FrameMaker
+from oddcam.video.footage import Frame
 from oddcam.video.framing import Framing
-from oddcam.video.picture import picture_of
 
 Words = Callable[[Kind, int], str | None]  # an alarm's kind and its hottest cell, in plain words
-
-LEAST_FRAMES = 20
-_LESSON_MARGIN = 1.3  # the same thing never scores quite the same twice
-_LESSON_REACH = np.ones((5, 5), np.uint8)
 
 
 class Detector(ABC, Generic[S]):
@@ -45,9 +47,8 @@ class Detector(ABC, Generic[S]):
         self.training: Training | None = None
         self.framing: Framing | None = None  # fixed by the first picture
         self.background: Pixels = np.zeros((1, 1), np.uint8)  # the empty scene
-        self._lessons: dict[str, Layers] = {}
-        self._allowances: dict[tuple[Kind, tuple[int, ...]], Floats] = {}
-        self._feeding: tuple[FrameMaker, int, float] | None = None
+        self._feedback = Feedback()
+        self._feed: ImageFeed | None = None
 
     @property
     def rate(self) -> float:
@@ -69,11 +70,11 @@ class Detector(ABC, Generic[S]):
         return self.memory
 
     def framing_for(self, size: Size) -> Framing:
-        self.framing = self.framing or self._framing(size)
+        self.framing = self.framing or framing_of(self.settings, size, self._frame_size)
         return self.framing
 
     def view_size_for(self, size: Size) -> Size:
-        return (self.framing or self._framing(size)).view_size
+        return (self.framing or framing_of(self.settings, size, self._frame_size)).view_size
 
     def fit(
         self,
@@ -85,30 +86,11 @@ class Detector(ABC, Generic[S]):
         """Learn from a stream of frames, which may be a sample of `span` seconds of footage."""
         if seed < 0:
             raise UsageError(f"the seed must not be negative, and is {seed}")
-        coming = iter(frames)
-        head = list(islice(coming, LEAST_FRAMES))
-        if len(head) < LEAST_FRAMES:
-            raise InputError(
-                f"the footage is too short to learn from: {len(head)} analysed "
-                f"frame{'s' * (len(head) != 1)}, and at least {LEAST_FRAMES} are needed"
-            )
-        size, count, seconds = head[0].size, 0, 0.0
-        areas = {
-            name: normalised(getattr(self.settings, name), size) for name in ("watch", "ignore")
-        }
-        self.settings = self.settings.model_copy(update=areas)
-
-        def counted() -> Iterator[Frame]:
-            nonlocal count, seconds
-            gap = head[1].elapsed or 0.0
-            for frame in chain(head, coming):
-                gap = frame.elapsed or gap
-                count, seconds = count + 1, seconds + gap
-                yield frame
-
+        footage = TrainingFootage(frames)
+        self.settings = with_normalised_areas(self.settings, footage.size)
         with single_threaded():
-            self._fit(counted(), np.random.default_rng(seed), progress, span)
-        self.training = Training(frames=count, seconds=round(seconds, 2), size=size, seed=seed)
+            self._fit(iter(footage), np.random.default_rng(seed), progress, span)
+        self.training = footage.summary(seed)
         self.cut()
         return self
 
@@ -133,19 +115,14 @@ class Detector(ABC, Generic[S]):
 
         `time` is in seconds. Without it, frames are taken to come at `analysis_fps`.
         """
-        maker, index, before = self._feeding or (FrameMaker(self), -1, -math.inf)
-        if time is None:
-            time = before + 1 / self.rate if self._feeding else 0.0
-        if not (math.isfinite(time) and time > before):
-            raise UsageError(f"time must increase, but {time:g} follows {before:g}")
-        frame = maker.frame(picture_of(image, index + 1, time), wall_clock=wall_clock)
-        self._feeding = maker, index + 1, time
+        self._feed = self._feed or ImageFeed(self)
+        frame = self._feed.frame(image, time, wall_clock)
         with single_threaded():
             return self.score(frame, adapt=adapt)
 
     def cut(self) -> list[Detection]:
         """End the recording: return the detections held back, and forget short-term state."""
-        self._feeding = None
+        self._feed = None
         return self._flush()
 
     def teach(self, lessons: Mapping[str, Layers]) -> None:
@@ -153,17 +130,11 @@ class Detector(ABC, Generic[S]):
 
         These replace all earlier lessons, so leaving one out undoes it.
         """
-        self._lessons, self._allowances = dict(lessons), {}
-        for footprint in lessons.values():
-            for kind, heat in footprint.items():
-                where = cv2.dilate(np.asarray(heat > 0, np.float32), _LESSON_REACH)
-                reach = where * (_LESSON_MARGIN * float(heat.max()))
-                key = kind, heat.shape  # a footprint from a model with another grid fits nothing
-                self._allowances[key] = np.maximum(self._allowances.get(key, 1), reach)
+        self._feedback = Feedback(lessons)
 
     @property
     def lessons(self) -> Mapping[str, Layers]:
-        return self._lessons
+        return self._feedback.lessons
 
     def copy(self, **changes: object) -> Self:
         """An independent detector at the start of a recording, with settings changed."""
@@ -173,7 +144,7 @@ class Detector(ABC, Generic[S]):
                 f"to change {fixed[0]}, learn again; a learned model takes only "
                 f"{', '.join(ADJUSTABLE)}"
             )
-        twin = deepcopy(self, {id(self._feeding): None})
+        twin = deepcopy(self, {id(self._feed): None})
         twin.settings = parse_settings(self.settings_type, self.settings.model_dump() | changes)
         twin.cut()
         return twin
@@ -190,8 +161,7 @@ class Detector(ABC, Generic[S]):
         self.training, self.framing = header.training, header.framing
         self.background = arrays["background"]
         self._restore(arrays)
-        lessons: Any = {n: within(f"lesson/{i}", arrays) for i, n in enumerate(header.lessons)}
-        self.teach(lessons)
+        self.teach(lessons_in(header, arrays))
 
     @abstractmethod
     def figures(self, footage: Footage) -> list[Figure]:
@@ -232,11 +202,10 @@ class Detector(ABC, Generic[S]):
     def _detection(self, frame: Frame, layers: Layers, words: Words | None = None) -> Detection:
         """Apply the user's areas and lessons to maps on which 1.0 is the alarm threshold."""
         kinds, heats = list(layers), np.array(list(layers.values()), np.float32)
-        if (mask := self._watched(frame, heats.shape[1:])) is not None:
+        if (mask := watched_mask(self.settings, frame, heats.shape[1:])) is not None:
             heats *= mask
         for kind, heat in zip(kinds, heats, strict=True):
-            if (kind, heat.shape) in self._allowances:
-                heat /= self._allowances[kind, heat.shape]
+            self._feedback.discount(kind, heat)
         scores = heats.max(axis=(1, 2)).tolist()
         alarms = {
             kind: Alarm(heat, words(kind, int(heat.argmax())) if words else None)
@@ -246,15 +215,6 @@ class Detector(ABC, Generic[S]):
         highest = max(scores)
         return Detection(frame, heats.max(axis=0), highest, kinds[scores.index(highest)], alarms)
 
-    def _watched(self, frame: Frame, shape: tuple[int, ...]) -> Floats | None:
-        watch, ignore = self.settings.watch, self.settings.ignore
-        return watched(watch, ignore, frame.size, frame.crop, shape) if watch or ignore else None
-
-    def _framing(self, size: Size) -> Framing:
-        left, top, right, bottom = crop = crop_around(self.settings.watch, size)
-        seen = max(1, round(size[0] * (right - left))), max(1, round(size[1] * (bottom - top)))
-        return Framing(self._frame_size(seen), crop)
-
     def _stored(self) -> tuple[Header, Arrays]:
         training = self._require_training()
         header = Header(
@@ -262,12 +222,11 @@ class Detector(ABC, Generic[S]):
             settings=self.settings.model_dump(mode="json"),
             framing=self.framing_for(training.size),
             training=training,
-            lessons=list(self._lessons),
+            lessons=list(self.lessons),
         )
-        arrays = self._arrays() | {"background": self.background}
-        for number, footprint in enumerate(self._lessons.values()):
-            arrays |= nested(f"lesson/{number}", {str(k): v for k, v in footprint.items()})
-        return header, arrays
+        return header, self._arrays() | {"background": self.background} | lesson_arrays(
+            self.lessons
+        )
 
     def _require_training(self) -> Training:
         if self.training is None:

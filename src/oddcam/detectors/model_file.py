@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ import safetensors
 import safetensors.numpy
 from pydantic import BaseModel
 
-from oddcam.arrays import Arrays, Size
+from oddcam.arrays import Arrays, Size, numbered, within
+from oddcam.detectors.detection import Layers
 from oddcam.errors import ModelError, UsageError
 from oddcam.output import write_atomically
 from oddcam.video.framing import Framing
@@ -81,6 +83,14 @@ def read_model(path: str | os.PathLike[str]) -> tuple[Header, Arrays]:
         return Header.model_validate(fields), arrays
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
         raise ModelError(f"{path}: the model file is damaged, or is not an oddcam model") from None
+
+
+def lesson_arrays(lessons: Mapping[str, Layers]) -> Arrays:
+    return numbered("lesson", ({str(k): v for k, v in each.items()} for each in lessons.values()))
+
+
+def lessons_in(header: Header, arrays: Arrays) -> dict[str, Any]:
+    return {name: within(f"lesson/{n}", arrays) for n, name in enumerate(header.lessons)}
 
 
 def checksum(fields: dict[str, Any], arrays: Arrays) -> str:

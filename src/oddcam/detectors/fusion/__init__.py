@@ -23,6 +23,7 @@ from oddcam.detectors.fusion.hours import Hours
 from oddcam.detectors.fusion.temporal import Expectations, TemporalFilter
 from oddcam.detectors.fusion.training import Learned, Sample
 from oddcam.detectors.settings import SEPARATED, Settings
+from oddcam.detectors.view import watched_mask
 from oddcam.perception.background import BackgroundModel
 from oddcam.perception.grid import CELL
 from oddcam.perception.observer import Mode, Observer
@@ -111,7 +112,7 @@ class Fusion(Detector[FusionSettings]):
             for frame in frames:
                 if frame.elapsed is None:
                     self._observer.cut()
-                watched = self._watched(frame, self._shape)
+                watched = watched_mask(self.settings, frame, self._shape)
                 sample.add(self._observer.observe(frame, watched, "learning"))
             self.learned = sample.learn(rng, progress, span)
         self._adapter = Adapter(self.cues, self._ground)
@@ -128,7 +129,7 @@ class Fusion(Detector[FusionSettings]):
     def _heats(self, frame: Frame, adapt: bool) -> tuple[Floats, Words | None]:
         """A map for each cue, and one more if the view is lost."""
         mode: Mode = "adapting" if adapt else "frozen"
-        seen = self._observer.observe(frame, self._watched(frame, self._shape), mode)
+        seen = self._observer.observe(frame, watched_mask(self.settings, frame, self._shape), mode)
         cues = self.cues
         if seen.motion is None:
             self._judge = TemporalFilter()

@@ -9,13 +9,13 @@ from oddcam.arrays import Arrays, Floats, Ints, nested, within
 from oddcam.detectors.papers.energy import (
     BATCH,
     START_PATCHES,
-    EnergyDetector,
     EnergyScale,
     EnergySettings,
     RegionRBMs,
     learn_clustering,
     train_rbm,
 )
+from oddcam.detectors.papers.energy_detector import EnergyDetector
 from oddcam.detectors.papers.patch_detector import MERGE_HELP, Merge, learning_stage
 from oddcam.features.patches import PatchSample
 from oddcam.features.regions import vote

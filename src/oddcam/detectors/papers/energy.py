@@ -2,16 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Generic, TypeVar
 
 import numpy as np
 from pydantic import Field
 
-from oddcam.arrays import Arrays, Floats, Ints, Pixels, each_within, numbered
-from oddcam.detectors.figures import Figure, Footage, Panel
-from oddcam.detectors.papers import energy_figures
-from oddcam.detectors.papers.patch_detector import PatchDetector, PatchSettings, learning_stage
-from oddcam.features.patches import PATCH_PIXELS, PatchSample, patch_errors
+from oddcam.arrays import Arrays, Floats, Ints, each_within, numbered
+from oddcam.detectors.papers.patch_detector import PatchSettings, learning_stage
+from oddcam.features.patches import PatchSample, patch_errors
 from oddcam.features.regions import places_of
 from oddcam.models.rbm import RBM
 from oddcam.models.spins import Rates
@@ -145,26 +142,3 @@ class EnergyScale(ABC):
 
     def arrays(self) -> Arrays:
         return {"regions": self.regions, **self.streaming.arrays("streaming")}
-
-
-E = TypeVar("E", bound=EnergySettings)
-M = TypeVar("M", bound=EnergyScale)
-
-
-class EnergyDetector(PatchDetector[E, M], Generic[E, M]):
-    _noise_floor = 3 / 255 / PATCH_PIXELS**0.5  # an error of three grey levels in every pixel
-    _adapting_shifts_scores = True
-
-    def figures(self, footage: Footage) -> list[Figure]:
-        return [
-            energy_figures.regions_figure(self.scales, footage, self.background),
-            energy_figures.reconstruction_figure(
-                self.scales, footage.frame.pixels, self.threshold()
-            ),
-            energy_figures.patterns_figure(self.scales, footage),
-            energy_figures.activations_figure(self.scales, footage),
-            energy_figures.filters_figure(self.scales),
-        ]
-
-    def pattern_map(self, pixels: Pixels) -> Panel:
-        return energy_figures.pattern_panel(self.scales, pixels, "patterns", "Pattern map")

@@ -1,20 +1,17 @@
 """Figures 5, 7, 10 and 11 of the energy-based paper, and the learned filters."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from oddcam.arrays import Ints, Pixels
 from oddcam.detectors.figures import Figure, Footage, Panel
+from oddcam.detectors.papers.energy import EnergyScale
 from oddcam.features.patches import PATCH_SHAPE, PatchGrid, PatchSample, patch_errors
 from oddcam.features.regions import kmeans_regions
 from oddcam.models.rbm import binary_codes
 
-if TYPE_CHECKING:
-    from oddcam.detectors.papers.energy import EnergyScale
-
-Scales = Sequence[tuple[PatchGrid, "EnergyScale"]]
+Scales = Sequence[tuple[PatchGrid, EnergyScale]]
 
 _KMEANS_CLUSTERS = 8
 _PATTERN_FRAMES = 4

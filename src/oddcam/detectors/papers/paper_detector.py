@@ -17,6 +17,7 @@ from oddcam.detectors.calibration import Peaks
 from oddcam.detectors.detection import Detection, Kind
 from oddcam.detectors.papers.hold_out import HOLD_EVERY, HoldOut
 from oddcam.detectors.settings import Settings
+from oddcam.detectors.view import watched_mask
 from oddcam.errors import InputError
 from oddcam.features.components import ComponentFilter
 from oddcam.progress import Progress, tracked
@@ -134,7 +135,7 @@ class PaperDetector(Detector[S], Generic[S]):
 
     def _blanked(self, frame: Frame) -> Frame:
         """What is not watched must not reach a descriptor of the whole frame."""
-        mask = self._watched(frame, frame.pixels.shape)
+        mask = watched_mask(self.settings, frame, frame.pixels.shape)
         if mask is None:
             return frame
         if self.background.shape != mask.shape:  # still learning
