@@ -1,7 +1,8 @@
-"""How things move: sparse optical flow where the picture changes, followed from frame to frame."""
+"""Sparse Lucas–Kanade optical flow where the picture changes, chained from frame to frame."""
 
 import math
-from typing import Any, NamedTuple, TypeAlias
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import cv2
 import numpy as np
@@ -13,33 +14,64 @@ from oddcam.video.halving import shrunk
 
 Vectors: TypeAlias = NDArray[np.complexfloating[Any, Any]]  # x + iy
 
-CHANNELS = 7
 TICK = 0.1  # seconds; velocities are in pixels a tick
-_STRIDE = 4  # pixels between the points that are tracked
-_WINDOW = (8, 8)
-_LEAST_CHANGE = 4  # grey levels
-_LEAST_FIT = 0.1
-_FAR = 3.0  # pixels
+STRIDE = 4  # pixels between the points that are followed
+
+# Which points are followed.
+_LEAST_CHANGE = 4  # grey levels between two frames; codecs cause less
+_NOISE_GAIN, _NOISE_MARGIN = 1.5, 2  # in a noisy picture: times its noise, plus grey levels
+_MOST_CHANGED = 0.6  # share of the points; so much of the picture does not move at once
+_SUDDEN = 0.05  # share of the points that may start to change in one frame, beyond doubling
+_FIRST_CHANGED = 0.15  # share of the points that is assumed to have changed before a cut
+
+# Which matches are believed.
+_WINDOW = (8, 8)  # pixels; a small walker's width
+_LEAST_FIT = 0.1  # share of a point's change that its shift must explain
+_FAR = 3.0  # pixels; a longer shift needs support, since false matches mostly lie far away
+_PREDICTED = 0.2  # share of a shift by which it may differ from the point's past velocity
+_SHARED = 0.25  # share of a shift by which it may differ from its neighbours', plus half a pixel
+_TRACKED, _SEEN = 0.1, 0.02  # confidence from which a past predicts, and from which it exists
+_NEWCOMER = 0.2  # weight of a point that was not there a frame ago, and may be a glitch
+
+# How points are weighted.
+_TIME_CONSTANT = 0.25  # seconds, of the moving averages along a point's way
+_JITTER_PENALTY = 2.7  # per unit of relative jitter: wheels glide, where legs and errors swing
+_SMOOTH_WEIGHT = 1.6  # of a point with no jitter, so that a walker's is about 1
+_SLOW = 0.3  # pixels a tick, under which jitter is not taken relative to speed
 _BRISK = 5.0  # pixels a tick, past which ever fewer of a thing's points are followed
-_EVERYWHERE = 0.6  # so much of the picture does not move at once
-_SUDDEN = 0.05
-_FORGETTING = 0.25  # seconds over which a point's velocity is averaged
-_WOBBLE = 2.7
+_MOST_BRISK = 4.0  # times that, up to which the rest make up for those that were lost
 _TRAVEL = 8.0  # pixels; a branch sways less, and so does a digit that changes
+_TRAVEL_DECAY = 0.97  # a frame, so that swaying does not add up
 _NONE: Any = None
 
 
-class _Tracks(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Motion:
+    """Sums over each cell. Coherent motion carries on from frame to frame; raw motion is any."""
+
+    weight: Floats  # of coherent motion
+    momentum: Floats  # (2, rows, columns): u and v, times that weight
+    travelled: Floats  # the part of that weight that has come some way
+    raw_weight: Floats
+    raw_momentum: Floats
+
+    @classmethod
+    def none(cls, shape: tuple[int, int]) -> Self:
+        zeros = np.zeros((2, *shape), np.float32)
+        return cls(zeros[0], zeros, zeros[0], zeros[0], zeros)
+
+
+class _Points(NamedTuple):
     """What is known of each point's past."""
 
-    trust: Floats
-    wobble: Floats  # how much its velocity jumps about
+    confidence: Floats
+    jitter: Floats  # the mean absolute change of its velocity
     velocity: Vectors
     travel: Vectors
 
 
 class SparseFlow:
-    """Each point inherits the history of the place that it came from.
+    """Each point inherits the history of where it came from.
 
     So what counts is motion that carries on, and a flicker does not.
     """
@@ -48,132 +80,139 @@ class SparseFlow:
         self._before: Pixels | None = None
         self._history: Floats | None = None
         self._steps = 0
-        self._usual_share = 0.15  # of the cells, that change
-        self.noise = 0.0  # the change of a still cell from frame to frame
+        self._changed_share = _FIRST_CHANGED
+        self.noise = 0.0  # grey levels by which a still point changes from frame to frame
 
-    def step(self, pixels: Pixels, foreground: Floats, elapsed: float) -> Floats | None:
-        """(CHANNELS, rows, columns), summed over each place.
-
-        First the weight of steady motion, that times u and v, and the part that has travelled.
-        Then the weight of any motion, and that times u and v.
-
-        `foreground` is from 0 to 1 in each cell. There is no answer for a first frame or a flash.
-        """
+    def step(self, pixels: Pixels, foreground: Floats, elapsed: float) -> Motion | None:
+        """`foreground` is from 0 to 1 at each point. A first frame or a flash has no answer."""
         before, self._before = self._before, pixels
         if before is None:
             return None
         self._steps += 1
-        change = shrunk(cv2.absdiff(before, pixels), _STRIDE)
-        self.noise = float(np.partition(change.ravel()[::7], change.size // 21)[change.size // 21])
-        is_changed = change >= max(_LEAST_CHANGE, 1.5 * self.noise + 2)
-        cells = np.flatnonzero(is_changed & (foreground > 0))
+        change = shrunk(cv2.absdiff(before, pixels), STRIDE)
+        sample = change.ravel()[::7]
+        self.noise = float(np.partition(sample, change.size // 21)[change.size // 21])  # tertile
+        is_changed = change >= max(_LEAST_CHANGE, _NOISE_GAIN * self.noise + _NOISE_MARGIN)
+        chosen = np.flatnonzero(is_changed & (foreground > 0))
         # Light and glitches change much at once, where movement has to begin somewhere.
-        share = len(cells) / change.size
-        if share > min(_EVERYWHERE, 2 * self._usual_share + _SUDDEN):
-            self._usual_share += _SUDDEN
+        share = len(chosen) / change.size
+        if share > min(_MOST_CHANGED, 2 * self._changed_share + _SUDDEN):
+            self._changed_share += _SUDDEN
             return None
-        self._usual_share = share
+        self._changed_share = share
         history, self._history = self._history, None
-        motion = np.zeros((CHANNELS, pixels.shape[0] // CELL, pixels.shape[1] // CELL), "f")
-        if not len(cells):
-            return motion
-        rows, columns = np.divmod(cells, change.shape[1])
-        points = (columns + 1j * rows).astype(np.complex64) * _STRIDE + (_STRIDE - 1) / 2 * (1 + 1j)
+        shape = pixels.shape[0] // CELL, pixels.shape[1] // CELL
+        if not len(chosen):
+            return Motion.none(shape)
+        rows, columns = np.divmod(chosen, change.shape[1])
+        points = (columns + 1j * rows).astype(np.complex64) * STRIDE + (STRIDE - 1) / 2 * (1 + 1j)
         origins, residual = _flow(pixels, before, points, 3 if elapsed < 1.5 * TICK else 4)
-        # The share of a cell's change that its shift explains.
-        fit = 1 - residual / (cv2.GaussianBlur(change.astype("f"), (3, 3), 0).ravel()[cells] + 0.5)
+        smooth_change = cv2.GaussianBlur(change.astype("f"), (3, 3), 0).ravel()[chosen]
+        fit = 1 - residual / (smooth_change + 0.5)
         kept = np.flatnonzero(fit > _LEAST_FIT)
         if not len(kept):
-            return motion
-        cells, points, origins, fit = cells[kept], points[kept], origins[kept], fit[kept]
+            return Motion.none(shape)
+        chosen, points, origins, fit = chosen[kept], points[kept], origins[kept], fit[kept]
         past, shifts = _recall(history, origins), points - origins
         velocity: Vectors = shifts * np.complex64(TICK / elapsed)
         lengths = np.abs(shifts)
-        is_expected = (past.trust > 0.1) & (np.abs(velocity - past.velocity) < 0.2 * lengths)
-        # A false match mostly lies far away, and its neighbours do not share it.
-        miss = np.abs(shifts - _neighbours_mean(shifts, fit, cells, change.shape))
-        trust = fit * ((lengths <= _FAR) | is_expected | (miss < 0.5 + 0.25 * lengths))
-        now = self._blend(past, trust, velocity, shifts, elapsed)
-        self._history = _stored(now, cells, change.shape)
-        belief, borne_out = self._belief(past, velocity)
-        present = foreground.ravel()[cells] * belief
-        places = rows[kept] * _STRIDE // CELL * motion.shape[2] + columns[kept] * _STRIDE // CELL
-        channels = _channels(now, trust * present, fit * present, velocity, borne_out)
-        for sums, values in zip(motion.reshape(CHANNELS, -1), channels, strict=True):
-            sums[:] = np.bincount(places, values, len(sums))
-        return motion
+        is_predicted = np.abs(velocity - past.velocity) < _PREDICTED * lengths
+        is_predicted &= past.confidence > _TRACKED
+        miss = np.abs(shifts - _neighbours_mean(shifts, fit, chosen, change.shape))
+        confidence = fit * ((lengths <= _FAR) | is_predicted | (miss < 0.5 + _SHARED * lengths))
+        now = self._averaged(past, confidence, velocity, shifts, elapsed)
+        self._history = _stored(now, chosen, change.shape)
+        support, confirmed_speed = self._support(past, velocity)
+        present = foreground.ravel()[chosen] * support
+        cells = rows[kept] * STRIDE // CELL * shape[1] + columns[kept] * STRIDE // CELL
+        weights = confidence * present, fit * present
+        return _summed(now, weights, velocity, confirmed_speed, cells, shape)
 
-    def _belief(self, past: _Tracks, velocity: Vectors) -> tuple[Floats, Floats]:
-        """How much each point counts, and how much of its speed its past bears out.
+    def _support(self, past: _Points, velocity: Vectors) -> tuple[Floats, Floats]:
+        """How much each point counts, and how much of its speed its past confirms.
 
         What was not there a frame ago may be a glitch, and so may a sudden leap.
         """
         speeds = np.abs(velocity) + 1e-6
         along = (velocity * past.velocity.conj()).real / speeds
-        borne_out = np.clip(along, 0, speeds) * (past.trust > 0.02)
-        was_there = np.clip(past.trust * 8, 0.2 if self._steps > 1 else 1, 1)
-        return was_there * np.minimum((borne_out + _FAR) / speeds, 1), borne_out
+        confirmed = np.clip(along, 0, speeds) * (past.confidence > _SEEN)
+        was_there = np.clip(past.confidence * 8, _NEWCOMER if self._steps > 1 else 1, 1)
+        return was_there * np.minimum((confirmed + _FAR) / speeds, 1), confirmed
 
-    def _blend(
-        self, past: _Tracks, trust: Floats, velocity: Vectors, shifts: Vectors, elapsed: float
-    ) -> _Tracks:
-        # Just after a cut there is no history to lack.
-        rate = max(1 - math.exp(-elapsed / _FORGETTING), 1 / self._steps)
-        carried = past.trust + rate * (trust - past.trust) + 1e-6
-        share, surprise = rate * trust / carried, velocity - past.velocity
-        return _Tracks(
+    def _averaged(
+        self, past: _Points, confidence: Floats, velocity: Vectors, shifts: Vectors, elapsed: float
+    ) -> _Points:
+        """Exponential moving averages, weighted by confidence and bias-corrected after a cut."""
+        rate = max(1 - math.exp(-elapsed / _TIME_CONSTANT), 1 / self._steps)
+        carried = past.confidence + rate * (confidence - past.confidence) + 1e-6
+        gain, innovation = rate * confidence / carried, velocity - past.velocity
+        return _Points(
             carried,
-            past.wobble + share * (np.abs(surprise) * (past.trust > 0.02) - past.wobble),
-            past.velocity + share * surprise,
-            past.travel * np.minimum(past.trust * 10, 1) * 0.97 + shifts,
+            past.jitter + gain * (np.abs(innovation) * (past.confidence > _SEEN) - past.jitter),
+            past.velocity + gain * innovation,
+            past.travel * np.minimum(past.confidence / _TRACKED, 1) * _TRAVEL_DECAY + shifts,
         )
 
 
-def _channels(
-    tracks: _Tracks, steady: Floats, loose: Floats, velocity: Vectors, borne_out: Floats
-) -> list[Floats]:
-    # Wheels glide where legs swing, and flow that jumps about is often wrong.
-    evenness = 1.6 * np.exp(-_WOBBLE * tracks.wobble / (0.3 + np.abs(tracks.velocity)))
-    weight = steady * tracks.trust * evenness
-    travelled = weight * np.clip(2 * np.abs(tracks.travel) / _TRAVEL - 1, 0, 1)
-    weight *= np.clip(borne_out / _BRISK, 1, 4) ** 1.5  # each stands for those that were lost
-    flow = weight * tracks.velocity
-    # Running limbs often fail the check, so their flow counts as loose motion, but only so far.
-    limit = np.where(steady > 0, 1, np.minimum(1, _FAR / (np.abs(velocity) + 1e-6)))
-    rush = loose * limit * velocity
-    return [weight, flow.real, flow.imag, travelled, loose, rush.real, rush.imag]
+def _summed(
+    points: _Points,
+    weights: tuple[Floats, Floats],
+    velocity: Vectors,
+    confirmed_speed: Floats,
+    cells: Ints,
+    shape: tuple[int, int],
+) -> Motion:
+    def by_cell(values: Floats) -> Floats:
+        return np.bincount(cells, values, shape[0] * shape[1]).astype(np.float32).reshape(shape)
+
+    def vectors_by_cell(values: Vectors) -> Floats:
+        return np.array([by_cell(values.real), by_cell(values.imag)])
+
+    coherent, raw = weights
+    jitter = points.jitter / (_SLOW + np.abs(points.velocity))
+    weight = coherent * points.confidence * (_SMOOTH_WEIGHT * np.exp(-_JITTER_PENALTY * jitter))
+    travelled = weight * np.clip(2 * np.abs(points.travel) / _TRAVEL - 1, 0, 1)
+    weight *= np.clip(confirmed_speed / _BRISK, 1, _MOST_BRISK) ** 1.5
+    # Running limbs often fail the check, so their flow counts as raw motion, but only so far.
+    limit = np.where(coherent > 0, 1, np.minimum(1, _FAR / (np.abs(velocity) + 1e-6)))
+    return Motion(
+        by_cell(weight),
+        vectors_by_cell(weight * points.velocity),
+        by_cell(travelled),
+        by_cell(raw),
+        vectors_by_cell(raw * limit * velocity),
+    )
 
 
 def _neighbours_mean(
-    shifts: Vectors, weights: Floats, cells: Ints, shape: tuple[int, ...]
+    shifts: Vectors, weights: Floats, chosen: Ints, shape: tuple[int, ...]
 ) -> Vectors:
     own = np.stack([weights * shifts, weights], axis=1)
     field = np.zeros((shape[0] * shape[1], 2), np.complex64)
-    field[cells] = own
+    field[chosen] = own
     sums = cv2.boxFilter(field.view(np.float32).reshape(*shape, 4), -1, (3, 3), normalize=False)
-    others = sums.view(np.complex64).reshape(-1, 2)[cells] - own
+    others = sums.view(np.complex64).reshape(-1, 2)[chosen] - own
     return np.asarray(others[:, 0] / (others[:, 1].real + 1e-3))
 
 
-def _stored(tracks: _Tracks, cells: Ints, shape: tuple[int, ...]) -> Floats:
-    """As two images of four channels, each value times its trust, so that they can be sampled."""
+def _stored(points: _Points, chosen: Ints, shape: tuple[int, ...]) -> Floats:
+    """As two images of four channels, each value times its confidence, to be interpolated."""
     history = np.zeros((2, shape[0] * shape[1], 2), np.complex64)
-    history[0, cells, 0] = tracks.trust * (1 + 1j * tracks.wobble)
-    history[0, cells, 1] = tracks.trust * tracks.velocity
-    history[1, cells, 0] = tracks.trust * tracks.travel
+    history[0, chosen, 0] = points.confidence * (1 + 1j * points.jitter)
+    history[0, chosen, 1] = points.confidence * points.velocity
+    history[1, chosen, 0] = points.confidence * points.travel
     return history.view(np.float32).reshape(2, *shape, 4)
 
 
-def _recall(history: Floats | None, origins: Vectors) -> _Tracks:
+def _recall(history: Floats | None, origins: Vectors) -> _Points:
     found = np.zeros((2, len(origins), 2), np.complex64)
     if history is not None:
-        at = _pairs((origins - (_STRIDE - 1) / 2 * (1 + 1j)) / _STRIDE)[None]
+        at = _pairs((origins - (STRIDE - 1) / 2 * (1 + 1j)) / STRIDE)[None]
         for image, values in zip(history, found.view(np.float32), strict=True):
             values[:] = cv2.remap(image, at, _NONE, cv2.INTER_LINEAR)[0]
-    trust = found[0, :, 0].real + 1e-6
-    return _Tracks(
-        trust, found[0, :, 0].imag / trust, found[0, :, 1] / trust, found[1, :, 0] / trust
-    )
+    (first, velocity), (travel, _) = found.transpose(0, 2, 1)
+    confidence = first.real + 1e-6
+    return _Points(confidence, first.imag / confidence, velocity / confidence, travel / confidence)
 
 
 def _flow(first: Pixels, second: Pixels, points: Vectors, levels: int) -> tuple[Vectors, Floats]:

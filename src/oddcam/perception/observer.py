@@ -11,7 +11,7 @@ import numpy as np
 from oddcam.arrays import Floats, Ints, Pixels
 from oddcam.features.structure import has_structure, structure_of
 from oddcam.perception.background import MOST_LOOKS, BackgroundModel, GainOffset
-from oddcam.perception.flow import SparseFlow
+from oddcam.perception.flow import Motion, SparseFlow
 from oddcam.perception.rain import Rain
 from oddcam.perception.silhouettes import patches_at, places_that_move, silhouettes
 from oddcam.perception.stabilising import camera_motion, displacement, stabilised
@@ -36,7 +36,7 @@ _FOREGROUND = np.clip((np.arange(256, dtype=np.float32) - 5) / 15, 0, 1)  # by g
 class Observation:
     elapsed: float | None
     wall_clock: datetime | None
-    motion: Floats | None = None  # see `SparseFlow.step`; None where it is not known
+    motion: Motion | None = None  # None where it is not known
     patches: Pixels | None = None  # (count, pixels) of silhouettes; black is background
     places: Ints | None = None  # of the patches
     stays: Floats | None = None  # for each place, the seconds that a thing has stayed there
@@ -96,7 +96,7 @@ class Observer:
         observation.motion = self._tracker.step(pixels, foreground, max(elapsed, 0.02))
         # Under a light that it has no look for, everything looks unusual.
         if observation.motion is not None and tone.misfit < _OWN_LOOK and not stays.has_ghosts:
-            places = places_that_move(observation.motion[0])
+            places = places_that_move(observation.motion.weight)
             if len(places):
                 shapes = silhouettes(toned, self._look.picture, stays.background)
                 observation.patches, observation.places = patches_at(shapes, places), places

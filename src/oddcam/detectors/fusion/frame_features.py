@@ -12,6 +12,7 @@ from oddcam.models.kernels import typical_distance
 from oddcam.models.online_svdd import OnlineSVDD
 from oddcam.models.rbm import RBM
 from oddcam.models.spins import Rates
+from oddcam.perception.flow import Motion
 from oddcam.perception.grid import spread
 from oddcam.perception.observer import Observation
 from oddcam.perception.silhouettes import PATCH
@@ -60,8 +61,8 @@ class FeatureModels:
         weights = np.full(len(atoms), 1 / len(atoms))
         return cls(rbm, OnlineSVDD(atoms, weights, typical_distance(atoms), len(descriptors)))
 
-    def sight(self, seen: Observation, motion: Floats, *, with_crowd: bool = True) -> FrameFeatures:
-        weight, u, v, travelled = over_a_walker(motion[:4])
+    def sight(self, seen: Observation, motion: Motion, *, with_crowd: bool = True) -> FrameFeatures:
+        weight, travelled = over_a_walker(motion.weight), over_a_walker(motion.travelled)
         errors = None
         if seen.patches is not None:
             rows = as_rows(seen.patches)
@@ -73,7 +74,7 @@ class FeatureModels:
             min(seen.elapsed or 0.0, 2.0),
             seen.wall_clock.hour if seen.wall_clock else None,
             weight,
-            np.array([u, v]),
+            over_a_walker(motion.momentum),
             travelled,
             seen.places,
             errors,
@@ -81,12 +82,14 @@ class FeatureModels:
             seen.stays,
         )
 
-    def _unrest(self, motion: Floats) -> Floats | None:
+    def _unrest(self, motion: Motion) -> Floats | None:
         """A crowd that is calmer than usual is no alarm, so only more varied flow counts."""
         descriptor = describe(motion)
         if (descriptor - self.crowd.mean_atom)[_FLOW_VARIANCES].sum() <= 0:
             return None
-        wild = np.sqrt(over_a_walker((motion[5] ** 2 + motion[6] ** 2) / (motion[4] + 0.3)))
+        wild = np.sqrt(
+            over_a_walker((motion.raw_momentum**2).sum(axis=0) / (motion.raw_weight + 0.3))
+        )
         distance = float(self.crowd.distance(descriptor[None])[0])
         return np.asarray(wild * (distance / (float(wild.max()) + 1e-6)))
 
@@ -110,8 +113,8 @@ def is_stirring(weight: Floats) -> bool:
     return bool(weight.max() > _STIRRING)
 
 
-def describe(motion: Floats) -> Floats:
-    u, v = motion[5:] / (motion[4] + 0.3)
+def describe(motion: Motion) -> Floats:
+    u, v = motion.raw_momentum / (motion.raw_weight + 0.3)
     descriptors = log_euclidean(cell_covariances(pixel_features("F3", u, u, v), (1, 1)), 1e-2)
     return np.asarray(descriptors[0])
 

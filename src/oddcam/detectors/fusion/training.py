@@ -23,7 +23,7 @@ from oddcam.detectors.fusion.hours import Hours
 from oddcam.detectors.fusion.temporal import Expectations, TemporalFilter, note
 from oddcam.errors import InputError
 from oddcam.features.spool import Spool
-from oddcam.perception.flow import CHANNELS
+from oddcam.perception.flow import Motion
 from oddcam.perception.observer import Observation
 from oddcam.progress import Progress
 
@@ -105,11 +105,9 @@ class Sample:
             if seen.patches is not None:
                 patches.append(rng.permutation(seen.patches)[:_PATCHES_A_FRAME])
             motion = seen.motion
-            if number % 4 == 0 and motion is not None and is_stirring(over_a_walker(motion[0])):
+            if number % 4 == 0 and motion is not None and is_stirring(over_a_walker(motion.weight)):
                 descriptors.append(describe(motion))
-        descriptors = descriptors or [
-            describe(np.zeros((CHANNELS, *self._ground.shape), np.float32))
-        ]
+        descriptors = descriptors or [describe(Motion.none(self._ground.shape))]
         return FeatureModels.learn(np.concatenate(patches), np.array(descriptors), rng)
 
     def _sights(
