@@ -91,7 +91,7 @@ def answers(stack, folder):
     now = time.time()
     with (
         closing(Store(folder / "data")) as store,
-        store.together(),
+        store.batch(),
         patch("oddcam.live.store._MOST_WAITING", 10**6),
     ):
         for number in range(100_000):

@@ -337,8 +337,8 @@ def test_a_file_replayed_at_full_speed_loses_no_frame_at_its_joins(
 
 
 def test_under_overload_frames_are_dropped_and_counted_and_it_keeps_up(runners):
-    feed, lags = Feed(lambda: 10, None, None), []
-    with connect(Address.parse(str(runners))) as source, closing(feed.pictures(source)) as pictures:
+    feed, lags = Feed(10, None, None), []
+    with connect(Address.parse(str(runners))) as source, closing(feed.captures(source)) as pictures:
         for picture, taken in filter(None, pictures):
             lags.append(time.time() - taken.timestamp())
             if picture.index >= 100:

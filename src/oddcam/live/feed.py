@@ -3,42 +3,47 @@
 import queue
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
-from typing import Any
-
-import av
+from typing import NamedTuple
 
 from oddcam.live.recorder import Recorder
-from oddcam.video.picture import Picture, quarter_turns_of
+from oddcam.video.decoding import Decoder
+from oddcam.video.picture import Picture
+from oddcam.video.read_report import ReadReport
 from oddcam.video.request import Request
 from oddcam.video.stream import Arrival, Connection
+from oddcam.video.timing import Slot
 from oddcam.video.wall_clock import in_zone
 
-_LATE = 0.6  # seconds of backlog at which frames are decoded but not analysed
-_HOPELESS = 2.0  # at which they are not even decoded, until the next keyframe
-_PAUSE = 5.0
+_SKIP_ANALYSIS = 0.6  # seconds of backlog at which frames are decoded but not analysed
+_SKIP_DECODING = 2.0  # at which they are not even decoded, until the next keyframe
+_LONGEST_SKIP = 1.0  # seconds; however late it is, a frame a second keeps things in sight
+_LONGEST_GAP = 5.0  # seconds between frames; any more is a cut
+_IDLE = 0.5  # seconds without a packet, after which the caller gets a turn
+_READ_AHEAD = 20  # packets, of a file that is replayed at full speed
+
+
+class Capture(NamedTuple):
+    picture: Picture
+    taken: datetime  # in the camera's time zone
 
 
 class Feed:
     """A thread takes packets in as they come, so that a backlog can be seen and dropped."""
 
     def __init__(
-        self,
-        rate: Callable[[], float],
-        zone: tzinfo | None,
-        recorder: Recorder | None,
-        *,
-        is_paced: bool = True,
+        self, rate: float, zone: tzinfo | None, recorder: Recorder | None, *, is_paced: bool = True
     ) -> None:
-        self._rate = rate
+        self._request = Request(rate=rate)
         self._zone = zone
         self._is_paced = is_paced
         self._recorder = recorder
         self.dropped = 0
 
-    def pictures(self, connection: Connection) -> Iterator[tuple[Picture, datetime] | None]:
+    def captures(self, connection: Connection) -> Iterator[Capture | None]:
         """With None whenever a moment passes without one."""
         arrivals: queue.SimpleQueue[Arrival | None] = queue.SimpleQueue()
         hang_up = threading.Event()
@@ -46,8 +51,9 @@ class Feed:
         def receive() -> None:
             try:
                 for arrival in connection.arrivals(hang_up, is_paced=self._is_paced):
-                    while not self._is_paced and arrivals.qsize() > 20 and not hang_up.wait(0.005):
-                        pass
+                    while not (self._is_paced or arrivals.qsize() < _READ_AHEAD):
+                        if hang_up.wait(0.005):
+                            return
                     if self._recorder:
                         self._recorder.add(arrival, connection)
                     arrivals.put(arrival)
@@ -66,50 +72,43 @@ class Feed:
 
     def _decode(
         self, connection: Connection, arrivals: "queue.SimpleQueue[Arrival | None]"
-    ) -> Iterator[tuple[Picture, datetime] | None]:
-        codec = connection.stream.codec_context
-        codec.thread_count = 1  # threads would hold frames back, and other cameras have the cores
-        aspect = float(connection.stream.sample_aspect_ratio or 1)
-        index, before, analysed_at, turns = -1, None, None, None
+    ) -> Iterator[Capture | None]:
+        # Threads would hold frames back, and other cameras have the cores.
+        connection.stream.codec_context.thread_count = 1
+        report = ReadReport("")
+        decoder = Decoder(connection.stream, report, trusts_order=connection.trusts_order)
+        index, before, analysed_at = -1, None, None
         needs_keyframe = False
         while True:
             try:
-                arrival = arrivals.get(timeout=0.5)
+                arrival = arrivals.get(timeout=_IDLE)
             except queue.Empty:
                 yield None
                 continue
             if arrival is None:
                 return
             packet, backlog = arrival.packet, time.monotonic() - arrival.received
-            request, stamp = Request(rate=self._rate()), packet.pts * connection.tick
-            needs_keyframe = (needs_keyframe and not packet.is_keyframe) or backlog > _HOPELESS
-            frames = None if needs_keyframe else _frames_in(packet, codec)
-            if frames is None:
+            stamp = packet.pts * connection.tick
+            if backlog > _SKIP_DECODING and not needs_keyframe:
+                decoder.skip()
+            needs_keyframe = (needs_keyframe and not packet.is_keyframe) or backlog > _SKIP_DECODING
+            # Timestamps give the order of display at once, where numbering would have to wait.
+            slot = Slot(packet, index=packet.pts, time=stamp, is_wanted=True)
+            pictures = [] if needs_keyframe else list(decoder.push(slot))
+            report.damage.clear()  # it would grow for ever
+            if needs_keyframe or (decoder.is_in_damage and not pictures):
                 stored = packet.dts * connection.tick
-                self.dropped += request.wants(stored, before)
-                index, before, needs_keyframe, analysed_at = index + 1, stored, True, None
-                continue
-            for frame in frames:
-                seconds = stamp if frame.pts is None else frame.pts * connection.tick
-                is_wanted, index, before = request.wants(seconds, before), index + 1, seconds
-                # However late it is, a frame a second keeps things in sight.
-                is_overdue = analysed_at is None or seconds - analysed_at >= 1
-                if is_wanted and backlog > _LATE and not is_overdue:
+                self.dropped += self._request.wants(stored, before)
+                index, before, analysed_at = index + 1, stored, None
+            for picture in pictures:
+                seconds = picture.time
+                is_wanted, index, before = self._request.wants(seconds, before), index + 1, seconds
+                is_overdue = analysed_at is None or seconds - analysed_at >= _LONGEST_SKIP
+                if is_wanted and backlog > _SKIP_ANALYSIS and not is_overdue:
                     self.dropped += 1
                 elif is_wanted:
-                    turns = quarter_turns_of(frame) if turns is None else turns
-                    is_cut = analysed_at is None or not 0 < seconds - analysed_at < _PAUSE
+                    is_cut = analysed_at is None or not 0 < seconds - analysed_at < _LONGEST_GAP
                     taken = datetime.fromtimestamp(arrival.wall + seconds - stamp, UTC)
                     analysed_at = seconds
-                    yield (
-                        Picture(index, seconds, frame, turns, aspect, is_cut),
-                        in_zone(taken, self._zone),
-                    )
-
-
-def _frames_in(packet: Any, codec: Any) -> list[av.VideoFrame] | None:
-    try:
-        frames: list[av.VideoFrame] = codec.decode(packet)
-    except av.FFmpegError:
-        return None
-    return None if any(frame.is_corrupt for frame in frames) else frames
+                    picture = replace(picture, index=index, after_break=is_cut)
+                    yield Capture(picture, in_zone(taken, self._zone))

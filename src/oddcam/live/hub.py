@@ -54,7 +54,7 @@ def running(config: Config, page: str) -> Iterator[Hub]:
             CameraSupervisor(config, camera, store, notifier) for camera in config.cameras.values()
         ]
         stop = threading.Event()
-        threads = [*supervisors, threading.Thread(target=_keep_house, args=(config, store, stop))]
+        threads = [*supervisors, threading.Thread(target=_housekeeping, args=(config, store, stop))]
         for thread in threads:
             thread.start()
         try:
@@ -67,16 +67,16 @@ def running(config: Config, page: str) -> Iterator[Hub]:
         finally:
             stop.set()
             for supervisor in supervisors:
-                supervisor.tell("stop")
+                supervisor.send("stop")
             deadline = time.monotonic() + 8
             for thread in threads:
                 thread.join(max(0, deadline - time.monotonic()))
 
 
-def _keep_house(config: Config, store: Store, stop: threading.Event) -> None:
+def _housekeeping(config: Config, store: Store, stop: threading.Event) -> None:
     due = 0.0
     while not stop.wait(1):
-        store.catch_up()
+        store.flush()
         if time.monotonic() >= due:
             due = time.monotonic() + _PRUNE_EVERY
             try:

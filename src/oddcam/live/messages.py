@@ -53,4 +53,5 @@ class CameraOverrides:
     lessons: dict[str, Layers] = field(default_factory=dict)
 
 
+Report = Status | EventUpdate | HasLearned
 Command = CameraOverrides | Literal["learn again", "preview", "stop"]

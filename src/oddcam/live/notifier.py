@@ -29,16 +29,21 @@ class Notifier:
         keep_for = config.retention.days * 86_400
         self.outboxes = [Outbox(channel, store, keep_for) for channel in channels if channel]
 
-    def event_began(self, camera: Camera, seen: EventUpdate, *, is_provisional: bool) -> None:
+    def event_began(self, camera: Camera, update: EventUpdate, *, is_provisional: bool) -> None:
         """The cooldown is for each kind, so that a runner does not silence a covered lens."""
-        key, now = (camera.id, seen.kind), time.monotonic()
+        key, now = (camera.id, update.kind), time.monotonic()
         is_cooling = now - self._last_sent.get(key, -math.inf) < self._config.notify.cooldown
-        if is_cooling or not self._config.notifies_at(camera, seen.started_at):
+        if is_cooling or not self._config.notifies_at(camera, update.started_at):
             return
         self._last_sent[key] = now
-        details = {"kind": seen.kind, "score": seen.score, "provisional": is_provisional}
-        message = {"type": "event", "id": seen.id, "link": f"{self._page}/#{seen.id}", **details}
-        self._post(message, camera, seen.reason, seen.started_at, seen.thumbnail)
+        details = {"kind": update.kind, "score": update.score, "provisional": is_provisional}
+        message = {
+            "type": "event",
+            "id": update.id,
+            "link": f"{self._page}/#{update.id}",
+            **details,
+        }
+        self._post(message, camera, update.reason, update.started_at, update.thumbnail)
 
     def connection_changed(
         self, camera: Camera, problem: str | None, picture: bytes | None

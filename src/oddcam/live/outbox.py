@@ -1,4 +1,4 @@
-"""Delivery at least once: a message stays in the store until its receiver has taken it."""
+"""A transactional outbox: a message stays in the store until it is delivered, at least once."""
 
 import json
 import logging
@@ -7,12 +7,12 @@ import time
 from collections import deque
 from typing import Any, Protocol
 
+from oddcam.backoff import Backoff
 from oddcam.live.store import Store
 
 Message = dict[str, Any]
 
-_MOST_HELD = 100
-_LONGEST_WAIT = 10.0  # seconds between tries
+_MOST_HELD = 100  # messages whose text is kept in memory
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ class Outbox:
 
     def post(self, message: Message) -> None:
         key, now, text = (self.channel.name, message["id"]), time.time(), json.dumps(message)
-        self._store.write_surely(
+        self._store.write_or_queue(
             key, ("REPLACE INTO outbox VALUES (?, ?, ?, ?)", (*key, now, text))
         )
         # In a long outage the texts would fill memory, so they are read back from the store.
@@ -66,7 +66,7 @@ class Outbox:
         self.channel.close()
 
     def _run(self) -> None:
-        wait, problem = 0.25, None
+        backoff, problem = Backoff(0.25, 10), None
         while not self._stop.is_set():
             self._wake.clear()
             if not self._waiting:
@@ -78,11 +78,11 @@ class Outbox:
                 if problem != (problem := str(error)):
                     log.warning("%s: %s; it will be tried again", self.channel.name, problem)
                 self._waiting.rotate(-error.is_refusal)
-                wait = min(2 * wait, _LONGEST_WAIT)
-                self._wake.wait(wait)
+                self._wake.wait(backoff.delay())
             else:
                 self._waiting.popleft()
-                wait, problem = 0.25, None
+                backoff.reset()
+                problem = None
 
     def _deliver(self, name: str, created: float, text: str | None) -> None:
         key, which = (self.channel.name, name), "FROM outbox WHERE channel = ? AND id = ?"
@@ -95,4 +95,4 @@ class Outbox:
             self.channel.deliver(json.loads(texts[0]))
             self.delivered += 1
         if not self._stop.is_set():
-            self._store.write_surely(key, (f"DELETE {which}", key))
+            self._store.write_or_queue(key, (f"DELETE {which}", key))

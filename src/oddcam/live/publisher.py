@@ -1,4 +1,4 @@
-"""Telling the hub of events as they begin, go on and end."""
+"""Publishing events to the hub as they begin, go on and end."""
 
 import secrets
 from collections.abc import Callable, Iterable
@@ -15,12 +15,12 @@ from oddcam.video.picture import Picture
 
 
 @dataclass(slots=True)
-class _Open:
+class _OpenEvent:
     id: str
     started_at: datetime
     clip_start: float | None  # on the event's own clock
     peak: tuple[Picture, Moment]
-    told_at: float = -1e9
+    published_at: float = -1e9
 
 
 def clip_path(folder: Path, event_id: str) -> Path:
@@ -34,7 +34,7 @@ class EventPublisher:
         self._folder = folder
         self._recorder = recorder
         self._send = send
-        self._open: dict[int, _Open] = {}
+        self._open: dict[int, _OpenEvent] = {}
 
     def follow(self, events: Iterable[Event], picture: Picture) -> None:
         """`picture` is that of the latest detection."""
@@ -45,25 +45,25 @@ class EventPublisher:
             if event.peak.frame == picture.index:
                 known.peak = picture, event.peak
             # The longer it has gone on, the less there is to add.
-            if event.end - known.told_at >= min(max(1, (event.end - event.start) / 5), 60):
-                self._tell(event, known, is_ongoing=True)
+            if event.end - known.published_at >= min(max(1, (event.end - event.start) / 5), 60):
+                self._publish(event, known, is_ongoing=True)
 
     def end(self, event: Event) -> None:
         known = self._open.pop(id(event))
         ended = known.started_at.timestamp() + event.end - event.start
         self._recorder.stop(clip_path(self._folder, known.id), ended)
-        self._tell(event, known, is_ongoing=False)
+        self._publish(event, known, is_ongoing=False)
 
-    def _begin(self, event: Event, picture: Picture) -> _Open:
+    def _begin(self, event: Event, picture: Picture) -> _OpenEvent:
         started_at = event.started_at or datetime.now(UTC)
         wall = started_at.timestamp()
         name = f"{round(wall * 1000):012x}{secrets.token_hex(3)}"  # sorts by time
         clip_wall = self._recorder.start(clip_path(self._folder, name), wall - pre_roll(event.kind))
         clip_start = None if clip_wall is None else event.start + clip_wall - wall
-        return _Open(name, started_at, clip_start, (picture, event.peak))
+        return _OpenEvent(name, started_at, clip_start, (picture, event.peak))
 
-    def _tell(self, event: Event, known: _Open, *, is_ongoing: bool) -> None:
-        known.told_at = event.end
+    def _publish(self, event: Event, known: _OpenEvent, *, is_ongoing: bool) -> None:
+        known.published_at = event.end
         times = {"start": event.start, "end": event.end, "clipStart": known.clip_start}
         self._send(
             EventUpdate(

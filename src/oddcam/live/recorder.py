@@ -4,6 +4,7 @@ import logging
 import queue
 import threading
 from collections import deque
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,13 @@ from typing import Any
 import av
 
 from oddcam.events.clip_span import CLIP_SIDE, LONGEST_CLIP, LONGEST_ROLL, ROLL
+from oddcam.video.address import Address
 from oddcam.video.clips import IN_FRAGMENTS, ClipWriter
 from oddcam.video.picture import Picture, fit_within, quarter_turns_of
-from oddcam.video.stream import Arrival, Connection
+from oddcam.video.stream import Arrival, Connection, keep_connecting
 
-_KEPT = LONGEST_ROLL + 2  # seconds; an alarm is known a little after its frame
-_MOST_BYTES = 32 * 2**20
+_PRE_BUFFER = LONGEST_ROLL + 2  # seconds; an alarm is known a little after its frame
+_MOST_BYTES = 32 * 2**20  # for a camera that sends keyframes very seldom
 _BROWSER_PIXELS = {"yuv420p", "yuvj420p"}
 
 log = logging.getLogger(__name__)
@@ -27,7 +29,7 @@ class Recorder:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._groups: deque[list[Arrival]] = deque()  # each begins with a keyframe
+        self._groups: deque[list[Arrival]] = deque()  # groups of pictures, each from a keyframe
         self._bytes = 0
         self._connection: Connection | None = None
         self._clips: dict[Path, _Clip] = {}
@@ -41,7 +43,7 @@ class Recorder:
                 groups[-1].append(arrival)
                 self._bytes += arrival.packet.size
             while self._bytes > _MOST_BYTES or (
-                len(groups) > 1 and groups[1][0].wall < arrival.wall - _KEPT
+                len(groups) > 1 and groups[1][0].wall < arrival.wall - _PRE_BUFFER
             ):
                 self._bytes -= sum(each.packet.size for each in groups.popleft())
             for path, clip in list(self._clips.items()):
@@ -49,6 +51,23 @@ class Recorder:
                     self._clips.pop(path).finish()
                 else:
                     clip.add(arrival)
+
+    def record(self, address: Address, stop: threading.Event) -> None:
+        """Take the packets from a stream of its own, until `stop` is set."""
+
+        def receive(connection: Connection) -> Iterator[None]:
+            try:
+                for arrival in connection.arrivals(stop):
+                    self.add(arrival, connection)
+                    yield
+            finally:
+                self.disconnect()
+
+        def warn(cause: str) -> None:
+            log.warning("clip_url: %s", cause)
+
+        for _ in keep_connecting(address, stop, receive, warn):
+            pass
 
     def start(self, path: Path, wall: float) -> float | None:
         """Record from `wall` on, or from the keyframe before. Returns when the clip begins."""

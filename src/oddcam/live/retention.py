@@ -1,4 +1,4 @@
-"""Letting old events go. Starred ones stay, and so do those that the model was taught with."""
+"""Pruning old events. Starred ones stay, and so do those that the model was taught with."""
 
 import time
 
@@ -7,8 +7,8 @@ from oddcam.live.publisher import clip_path
 from oddcam.live.store import Store
 
 _SETTLED = 30.0  # seconds after its end, by when an event's clip is complete
-_AT_ONCE = 500  # so that the store is never held for long
-_MAY_GO = "NOT (ongoing OR starred OR normal)"
+_BATCH = 500  # so that the store is never held for long
+_PRUNABLE = "NOT (ongoing OR starred OR normal)"
 
 
 def prune(store: Store, retention: Retention) -> None:
@@ -17,8 +17,8 @@ def prune(store: Store, retention: Retention) -> None:
     excess = store.read("SELECT total(bytes) FROM events")[0][0] - retention.max_gb * 1e9
     while True:
         going = []
-        oldest = f"SELECT id, end, bytes FROM events WHERE {_MAY_GO} ORDER BY id LIMIT ?"
-        for name, end, size in store.read(oldest, _AT_ONCE):
+        oldest = f"SELECT id, end, bytes FROM events WHERE {_PRUNABLE} ORDER BY id LIMIT ?"
+        for name, end, size in store.read(oldest, _BATCH):
             if end < now - retention.days * 86_400 or (excess > 0 and size):
                 going.append(name)
                 excess -= size or 0
@@ -26,9 +26,11 @@ def prune(store: Store, retention: Retention) -> None:
             return
         for name in going:
             # The clip goes first, which makes room to write on a full disk.
-            if store.read(f"SELECT 1 FROM events WHERE id = ? AND {_MAY_GO}", name):
+            if store.read(f"SELECT 1 FROM events WHERE id = ? AND {_PRUNABLE}", name):
                 clip_path(store.folder, name).unlink(missing_ok=True)
-        deletions = ((f"DELETE FROM events WHERE id = ? AND {_MAY_GO}", (name,)) for name in going)
+        deletions = (
+            (f"DELETE FROM events WHERE id = ? AND {_PRUNABLE}", (name,)) for name in going
+        )
         store.write(*deletions, ("PRAGMA incremental_vacuum", ()))
 
 
@@ -37,7 +39,7 @@ def _measure(store: Store, now: float) -> None:
         "SELECT id, length(thumbnail) + length(heat) + length(details) FROM events "
         "JOIN media ON event = id WHERE bytes IS NULL AND NOT ongoing AND end < ? LIMIT ?",
         now - _SETTLED,
-        10 * _AT_ONCE,
+        10 * _BATCH,
     )
     updates = []
     for name, size in unmeasured:
@@ -45,4 +47,4 @@ def _measure(store: Store, now: float) -> None:
         clip_size = clip.stat().st_size if clip.exists() else 0
         update = "UPDATE events SET bytes = ?, has_clip = ? WHERE id = ?"
         updates.append((update, (size + clip_size, clip_size > 0, name)))
-    store.write_surely("sizes", *updates)
+    store.write_or_queue("sizes", *updates)

@@ -62,7 +62,7 @@ class Store:
         self._database = open_database(folder / "events.sqlite")
         self._lock = threading.RLock()
         self._waiting: dict[Hashable, list[Statement]] = {}
-        self._is_gathering = False
+        self._is_batching = False
 
     def read(self, query: str, *values: object) -> list[Any]:
         with self._lock:
@@ -74,26 +74,26 @@ class Store:
             for statement in statements:
                 self._database.execute(*statement).fetchall()
 
-    def write_surely(self, key: Hashable, *statements: Statement) -> None:
+    def write_or_queue(self, key: Hashable, *statements: Statement) -> None:
         """All or none of them, now or as soon as can be. They replace any waiting under `key`."""
         with self._lock:
             if key in self._waiting or len(self._waiting) < _MOST_WAITING:
                 self._waiting[key] = list(statements)
-            if not self._is_gathering:
-                self.catch_up()
+            if not self._is_batching:
+                self.flush()
 
     @contextmanager
-    def together(self) -> Iterator[None]:
-        """Make one transaction of the sure writes within."""
+    def batch(self) -> Iterator[None]:
+        """Make one transaction of the queued writes within."""
         with self._lock:
-            self._is_gathering = True
+            self._is_batching = True
             try:
                 yield
             finally:
-                self._is_gathering = False
-                self.catch_up()
+                self._is_batching = False
+                self.flush()
 
-    def catch_up(self) -> None:
+    def flush(self) -> None:
         with self._lock:
             try:
                 self.write(*chain.from_iterable(self._waiting.values()))
@@ -109,19 +109,22 @@ class Store:
 
     def close(self) -> None:
         with self._lock:
-            self.catch_up()
+            self.flush()
             self._database.close()
 
-    def put(self, camera: str, seen: EventUpdate, *, is_provisional: bool) -> None:
-        start = seen.started_at.timestamp()
+    def put(self, camera: str, update: EventUpdate, *, is_provisional: bool) -> None:
+        start = update.started_at.timestamp()
         event = (
-            *(seen.id, camera, seen.started_at.isoformat(timespec="milliseconds"), start),
-            *(start + seen.seconds, seen.is_ongoing, seen.score, seen.kind, seen.reason),
-            *(is_provisional, seen.has_clip),
+            *(update.id, camera, update.started_at.isoformat(timespec="milliseconds"), start),
+            *(start + update.seconds, update.is_ongoing, update.score, update.kind, update.reason),
+            *(is_provisional, update.has_clip),
         )
-        details, footprint = json.dumps(seen.details), _FOOTPRINT.dump_json(seen.footprint).decode()
-        self.write_surely(
-            seen.id,
+        details, footprint = (
+            json.dumps(update.details),
+            _FOOTPRINT.dump_json(update.footprint).decode(),
+        )
+        self.write_or_queue(
+            update.id,
             (
                 "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, NULL) "
                 "ON CONFLICT (id) DO UPDATE SET end = excluded.end, ongoing = excluded.ongoing, "
@@ -130,14 +133,14 @@ class Store:
             ),
             (
                 "REPLACE INTO media VALUES (?, ?, ?, ?, ?)",
-                (seen.id, seen.thumbnail, seen.heat_sheet, details, footprint),
+                (update.id, update.thumbnail, update.heat_sheet, details, footprint),
             ),
         )
 
     def end_ongoing(self, camera: str | None = None) -> None:
         """After a crash, an event ends where it was last stored."""
         where, values = Filter(camera).where()
-        self.write_surely(
+        self.write_or_queue(
             object(), (f"UPDATE events SET ongoing = 0 WHERE ongoing AND {where}", values)
         )
 
@@ -184,9 +187,9 @@ class Store:
         rows = self.read("SELECT provisional_until FROM cameras WHERE id = ?", camera)
         return float(rows[0][0]) if rows else 0.0
 
-    def start_afresh(self, camera: str, provisional_until: float) -> None:
+    def reset_for_new_model(self, camera: str, provisional_until: float) -> None:
         """For a new model. Lessons are about places, and the view may be another now."""
-        self.write_surely(
+        self.write_or_queue(
             ("afresh", camera),
             _set(camera, "provisional_until", provisional_until),
             ("UPDATE events SET normal = 0 WHERE camera = ? AND normal", (camera,)),

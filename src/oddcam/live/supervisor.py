@@ -9,9 +9,10 @@ from contextlib import suppress
 from multiprocessing.connection import Connection as Pipe
 from typing import Any
 
+from oddcam.backoff import Backoff
 from oddcam.live.camera import run_camera
 from oddcam.live.config import Camera, Config
-from oddcam.live.messages import Command, EventUpdate, HasLearned, Status
+from oddcam.live.messages import Command, EventUpdate, Report, Status
 from oddcam.live.notifier import Notifier
 from oddcam.live.store import Store
 
@@ -38,7 +39,7 @@ class CameraSupervisor(threading.Thread):
         self._ongoing: set[str] = set()
         self._provisional_until = store.provisional_until(camera.id)
         self._last_online = time.monotonic()
-        self._is_said_offline = False
+        self._is_notified_offline = False
 
     @property
     def is_provisional(self) -> bool:
@@ -48,30 +49,28 @@ class CameraSupervisor(threading.Thread):
     def is_alarmed(self) -> bool:
         return bool(self._ongoing)
 
-    def tell(self, command: Command) -> None:
+    def send(self, command: Command) -> None:
         if command == "stop":
             self._stopping.set()
         if command != "preview" or self._commands.empty():
             self._commands.put(command)
 
-    def pass_on_overrides(self) -> None:
-        self.tell(self._store.overrides(self.camera.id))
+    def send_overrides(self) -> None:
+        self.send(self._store.overrides(self.camera.id))
 
     def run(self) -> None:
         if _HAS_FORK:
             _PROCESSES.set_forkserver_preload(["oddcam.live.camera"])
-        wait = 0.5
+        backoff = Backoff(0.5, 30, stable_after=60)
         while not self._stopping.is_set():
-            began = time.monotonic()
             with suppress(EOFError, OSError):
                 self._run_once()
             self._ongoing.clear()
             self._store.end_ongoing(self.camera.id)
             if not self._stopping.is_set():
                 self.totals["restarts"] += 1
-                self._take_status(Status("offline", "its process stopped, and is being restarted"))
-                wait = 0.5 if time.monotonic() - began > 60 else min(2 * wait, 30)
-                self._stopping.wait(wait)
+                self._on_status(Status("offline", "its process stopped, and is being restarted"))
+                self._stopping.wait(backoff.delay())
 
     def _run_once(self) -> None:
         ours, theirs = _PROCESSES.Pipe()
@@ -81,33 +80,33 @@ class CameraSupervisor(threading.Thread):
             with theirs:
                 process.start()
             try:
-                self._converse(ours)
+                self._exchange_messages(ours)
             finally:
                 process.join(0.5)
                 process.kill()
                 process.join()
 
-    def _converse(self, pipe: Pipe) -> None:
+    def _exchange_messages(self, pipe: Pipe) -> None:
         heard_at = time.monotonic()
         while time.monotonic() - heard_at < _STALLED:
             while not self._commands.empty():
                 pipe.send(self._commands.get())
             if pipe.poll(0.2):
-                self._take(pipe.recv())
+                self._on_report(pipe.recv())
                 heard_at = time.monotonic()
             self._check_connection()
 
-    def _take(self, message: Status | EventUpdate | HasLearned) -> None:
+    def _on_report(self, message: Report) -> None:
         if isinstance(message, Status):
-            self._take_status(message)
+            self._on_status(message)
         elif isinstance(message, EventUpdate):
-            self._take_update(message)
+            self._on_event(message)
         else:
             self._provisional_until = time.time() + _PROVISIONAL
-            self._store.start_afresh(self.camera.id, self._provisional_until)
-            self.pass_on_overrides()
+            self._store.reset_for_new_model(self.camera.id, self._provisional_until)
+            self.send_overrides()
 
-    def _take_status(self, status: Status) -> None:
+    def _on_status(self, status: Status) -> None:
         before, self.status = self.status, status
         self.totals["analysed"] += max(0, status.analysed - before.analysed)
         self.totals["dropped"] += max(0, status.dropped - before.dropped)
@@ -121,25 +120,25 @@ class CameraSupervisor(threading.Thread):
             )
         self._check_connection()
 
-    def _take_update(self, seen: EventUpdate) -> None:
-        is_new = seen.id not in self._ongoing
-        with self._store.together():  # so that no crash leaves an event without its notification
-            self._store.put(self.camera.id, seen, is_provisional=self.is_provisional)
+    def _on_event(self, update: EventUpdate) -> None:
+        is_new = update.id not in self._ongoing
+        with self._store.batch():  # so that no crash leaves an event without its notification
+            self._store.put(self.camera.id, update, is_provisional=self.is_provisional)
             if is_new:
-                self._notifier.event_began(self.camera, seen, is_provisional=self.is_provisional)
+                self._notifier.event_began(self.camera, update, is_provisional=self.is_provisional)
         if is_new:
-            self._ongoing.add(seen.id)
+            self._ongoing.add(update.id)
             self.totals["events"] += 1
-            log.info("%s: %s", self.camera.id, seen.reason)
-        if not seen.is_ongoing:
-            self._ongoing.remove(seen.id)
+            log.info("%s: %s", self.camera.id, update.reason)
+        if not update.is_ongoing:
+            self._ongoing.remove(update.id)
 
     def _check_connection(self) -> None:
         now, is_online = time.monotonic(), self.status.state in {"learning", "watching"}
         self._last_online = now if is_online else self._last_online
         is_long_gone = now - self._last_online > self._config.notify.offline_after
         is_offline = self.status.state == "offline" and is_long_gone
-        if is_online if self._is_said_offline else is_offline:
-            self._is_said_offline = is_offline
+        if is_online if self._is_notified_offline else is_offline:
+            self._is_notified_offline = is_offline
             self._notifier.connection_changed(self.camera, self.status.problem, self.picture)
         self._notifier.show(self.camera, self.status.state, is_alarmed=self.is_alarmed)

@@ -64,6 +64,11 @@ def has_timestamps(container: InputContainer) -> bool:
     return format_of(container).has_timestamps
 
 
+def stores_display_order(container: InputContainer, stream: av.VideoStream) -> bool:
+    """Some formats store no time of display, so with B-frames only the decoder knows the order."""
+    return format_of(container).stores_pts or not stream.codec_context.has_b_frames
+
+
 def creation_time(container: InputContainer) -> datetime | None:
     try:
         created = datetime.fromisoformat(container.metadata.get("creation_time", ""))

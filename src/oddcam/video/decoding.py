@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 import av
 
@@ -48,6 +49,12 @@ def tune(stream: av.VideoStream, request: Request) -> None:
         codec.options = codec.options | {"skip_loop_filter": "all"}
 
 
+@dataclass(frozen=True, slots=True, order=True)
+class _Sent:
+    index: int
+    slot: Slot = field(compare=False)  # a live camera may repeat a timestamp
+
+
 class Decoder:
     """Frames after damage are built on it, so all are dropped until the next sound keyframe."""
 
@@ -57,7 +64,7 @@ class Decoder:
         self._reading = reading
         self._trusts_order = trusts_order
         self._can_skip = trusts_order and self._codec.name in {"h264", "hevc"}
-        self._sent: list[tuple[int, Slot]] = []  # a heap of those whose frames have not come
+        self._sent: list[_Sent] = []  # a heap of those whose frames have not come
         self._damage: Damage | None = None
         self._doubtful_until = -1
         self._after_break = False
@@ -65,20 +72,33 @@ class Decoder:
         self._is_owed = False  # a wanted packet held no frame, so the next frame stands in
         self._quarter_turns: int | None = None
 
+    @property
+    def is_in_damage(self) -> bool:
+        return self._damage is not None
+
     def pictures(self, slots: Iterable[Slot | None]) -> Iterator[Picture]:
+        """None stands for a jump to a keyframe."""
         for slot in slots:
             if slot is None:
                 yield from self._drain()
-                self._codec.flush_buffers()
-                self._damage, self._last, self._after_break = None, None, True
-                continue
-            slot.packet.pts = slot.index  # comes back on its frame
-            if self._can_skip:
-                self._codec.skip_frame = "DEFAULT" if slot.is_wanted else "NONREF"
-            if slot.index >= 0:
-                heapq.heappush(self._sent, (slot.index, slot))
-            yield from self._decode(slot.packet)
+                self.skip()
+            else:
+                yield from self.push(slot)
         yield from self._drain()
+
+    def push(self, slot: Slot) -> Iterator[Picture]:
+        """Decode one packet. Its `index` need only rise in the order of display."""
+        slot.packet.pts = slot.index  # comes back on its frame
+        if self._can_skip:
+            self._codec.skip_frame = "DEFAULT" if slot.is_wanted else "NONREF"
+        if slot.index >= 0:
+            heapq.heappush(self._sent, _Sent(slot.index, slot))
+        yield from self._decode(slot.packet)
+
+    def skip(self) -> None:
+        """Forget the frames that have not come out. The next packet is a keyframe further on."""
+        self._codec.flush_buffers()
+        self._sent, self._damage, self._last, self._after_break = [], None, None, True
 
     def _drain(self) -> Iterator[Picture]:
         yield from self._decode(None)
@@ -89,24 +109,24 @@ class Decoder:
             frames = self._codec.decode(packet)
         except av.FFmpegError:
             if self._sent:
-                self._lose(self._sent[0][1], frames=0)
-                self._doubtful_until = max(self._sent)[0]  # any of them may have caused it
+                self._lose(self._sent[0].slot, frames=0)
+                self._doubtful_until = max(self._sent).index  # any of them may have caused it
             return
         for frame in frames:
             if not self._trusts_order and frame.key_frame:  # the order is sure again here
                 self._pass_over(frame.pts or 0)
             if self._trusts_order and frame.pts is not None:
                 self._pass_over(frame.pts)
-                if not self._sent or self._sent[0][0] != frame.pts:
+                if not self._sent or self._sent[0].index != frame.pts:
                     continue
-            if self._sent and (picture := self._picture(heapq.heappop(self._sent)[1], frame)):
+            if self._sent and (picture := self._picture(heapq.heappop(self._sent).slot, frame)):
                 yield picture
 
     def _pass_over(self, index: float) -> None:
         """Account for the packets before `index`, whose frames did not come."""
         passed = []
-        while self._sent and self._sent[0][0] < index:
-            passed.append(heapq.heappop(self._sent)[1])
+        while self._sent and self._sent[0].index < index:
+            passed.append(heapq.heappop(self._sent).slot)
         is_lost = sum(slot.is_wanted for slot in passed) >= _SURELY_LOST
         for slot in passed:
             if is_lost or slot.is_suspect or self._damage:

@@ -16,6 +16,7 @@ from oddcam.video.container import (
     creation_time,
     has_timestamps,
     open_file,
+    stores_display_order,
     video_stream,
 )
 from oddcam.video.decoding import Decoder, needed, tune
@@ -57,14 +58,14 @@ class VideoFile(Recording):
                 deque(self._slots(container, stream, Request(()), report), 0)
                 duration = report.duration
             return Metadata(
-                duration, size, creation_time(container), _trusts_order(container, stream)
+                duration, size, creation_time(container), stores_display_order(container, stream)
             )
 
     def _read(self, request: Request, report: ReadReport) -> Iterator[Picture]:
         with open_file(self.path) as container:
             stream = video_stream(container)
             tune(stream, request)
-            trusts_order = _trusts_order(container, stream)
+            trusts_order = stores_display_order(container, stream)
             decoder = Decoder(stream, report, trusts_order=trusts_order)
             decoded = request if trusts_order else Request([(0, request.spans[-1][1] + 2)])
             slots = self._slots(container, stream, request, report)
@@ -82,7 +83,7 @@ class VideoFile(Recording):
         timeline = Timeline(
             rate,
             trusts_timestamps=has_timestamps(container) and not self.fps,
-            trusts_order=_trusts_order(container, stream),
+            trusts_order=stores_display_order(container, stream),
         )
         check = ContainerCheck(container, stream)
         frame_time = 1 / rate
@@ -100,11 +101,6 @@ class VideoFile(Recording):
         if (missing := check.seconds_missing()) is not None:
             end = report.duration + missing
             report.damage.append(Damage(report.duration, end, "the file is cut short"))
-
-
-def _trusts_order(container: InputContainer, stream: av.VideoStream) -> bool:
-    """Some formats store no time of display, so with B-frames only the decoder knows the order."""
-    return format_of(container).stores_pts or not stream.codec_context.has_b_frames
 
 
 def _with_time_before(slots: Iterable[Slot]) -> Iterator[tuple[Slot, float | None]]:

@@ -12,9 +12,16 @@ from typing import Any, NamedTuple
 import av
 from av.container import InputContainer
 
+from oddcam.backoff import Backoff
 from oddcam.errors import InputError
 from oddcam.video.address import Address
-from oddcam.video.container import OPEN_ARGUMENTS, has_timestamps, open_file, video_stream
+from oddcam.video.container import (
+    OPEN_ARGUMENTS,
+    has_timestamps,
+    open_file,
+    stores_display_order,
+    video_stream,
+)
 
 TIMEOUT = 8.0  # seconds without data
 _MUTE = f"sent nothing for {TIMEOUT:.0f} s"
@@ -68,6 +75,7 @@ class Connection:
         self._address = address
         self.stream = video_stream(container)
         self.tick = float(self.stream.time_base or 1e-6)
+        self.trusts_order = stores_display_order(container, self.stream)
 
     def arrivals(self, stop: threading.Event, *, is_paced: bool = True) -> Iterator[Arrival]:
         """Until `stop` is set or the stream ends. FFmpeg's errors come as `InputError`."""
@@ -86,7 +94,7 @@ class Connection:
                 if is_file and is_paced and anchor < math.inf:
                     stop.wait(anchor + stamp - now)
                     now = time.monotonic()
-                # The packet that came soonest says best what the camera's clock means.
+                # A minimum filter: the least delayed packet gives the offset between the clocks.
                 anchor = min(anchor + _DRIFT * (now - before), now - stamp)
                 anchor, before = now - stamp if now - stamp - anchor > _JUMP else anchor, now
                 yield Arrival(packet, time.time() - now + anchor + stamp + late * self.tick, now)
@@ -131,7 +139,7 @@ def keep_connecting(
     on_failure: Callable[[str], None],
 ) -> Generator[Any, None, None]:
     """What `on_connection` yields, for one connection after another, with None between them."""
-    wait = 0.5
+    backoff = Backoff(0.5, 10, stable_after=30)
     while not stop.is_set():
         began, connection = time.monotonic(), None
         try:
@@ -142,11 +150,10 @@ def keep_connecting(
             # RTSP reports a time-out in its handshake as bad data.
             is_mute = connection is None and time.monotonic() - began >= TIMEOUT
             cause = _MUTE if is_mute else str(error)
-        wait = 0.5 if time.monotonic() - began > 30 else min(2 * wait, 10)
         if not stop.is_set():
             on_failure(cause)
             yield None
-            stop.wait(wait)
+            stop.wait(backoff.delay())
 
 
 @contextmanager

@@ -12,8 +12,8 @@ from oddcam.errors import UsageError
 from oddcam.live.camera import LOG_FORMAT
 from oddcam.live.config import Config
 from oddcam.live.hub import running
+from oddcam.web.access import AccessControl, token_for
 from oddcam.web.app import create_app
-from oddcam.web.guard import Guard, token_for
 
 
 def serve(config: Config, on_ready: Callable[[str, str | None], None]) -> None:
@@ -26,7 +26,7 @@ def serve(config: Config, on_ready: Callable[[str, str | None], None]) -> None:
         with running(config, page) as hub, suppress(KeyboardInterrupt):
             token = token_for(config)
             options = uvicorn.Config(
-                Guard(create_app(hub), token),
+                AccessControl(create_app(hub), token),
                 log_config=None,
                 access_log=False,  # an address may hold the token
                 lifespan="off",

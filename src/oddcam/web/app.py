@@ -15,8 +15,8 @@ from oddcam.live.supervisor import CameraSupervisor
 from oddcam.report.html import rendered
 from oddcam.web import events, monitoring
 
-Share = Annotated[float, Field(ge=0, le=1)]
-Polygon = Annotated[tuple[tuple[Share, Share], ...], Field(min_length=3, max_length=200)]
+Normalised = Annotated[float, Field(ge=0, le=1)]
+Polygon = Annotated[tuple[tuple[Normalised, Normalised], ...], Field(min_length=3, max_length=200)]
 
 
 class Areas(BaseModel, extra="forbid"):
@@ -45,12 +45,12 @@ def create_app(hub: Hub) -> FastAPI:
 
     @app.get("/api/cameras")
     def cameras() -> dict[str, Any]:
-        return {"cameras": [_described(supervisor) for supervisor in hub.cameras.values()]}
+        return {"cameras": [_as_json(supervisor) for supervisor in hub.cameras.values()]}
 
     @app.get("/api/cameras/{camera}/picture.jpg")
     def picture(camera: str) -> Response:
         supervisor = supervisor_of(camera)
-        supervisor.tell("preview")
+        supervisor.send("preview")
         if supervisor.picture is None:
             raise HTTPException(404, "it has sent no picture yet")
         return Response(supervisor.picture, media_type="image/jpeg")
@@ -68,17 +68,17 @@ def create_app(hub: Hub) -> FastAPI:
         except UsageError:
             raise HTTPException(422, "these areas leave nothing to look at") from None
         hub.store.set_areas(camera, drawn.watch, drawn.ignore)
-        supervisor.pass_on_overrides()
+        supervisor.send_overrides()
         return drawn
 
     @app.post("/api/cameras/{camera}/learn", status_code=202)
     def learn_again(camera: str) -> None:
-        supervisor_of(camera).tell("learn again")
+        supervisor_of(camera).send("learn again")
 
     return app
 
 
-def _described(supervisor: CameraSupervisor) -> dict[str, Any]:
+def _as_json(supervisor: CameraSupervisor) -> dict[str, Any]:
     status = supervisor.status
     return {
         "id": supervisor.camera.id,

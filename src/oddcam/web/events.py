@@ -33,7 +33,7 @@ def _filter(
     return Filter(camera, kind, first, last, starred, before)
 
 
-Wanted = Annotated[Filter, Depends(_filter)]
+FilterQuery = Annotated[Filter, Depends(_filter)]
 
 
 def routes(hub: Hub) -> APIRouter:
@@ -45,13 +45,15 @@ def routes(hub: Hub) -> APIRouter:
         return row
 
     @router.get("/events")
-    def events(wanted: Wanted, limit: Annotated[int, Query(ge=1, le=500)] = 50) -> dict[str, Any]:
+    def events(
+        wanted: FilterQuery, limit: Annotated[int, Query(ge=1, le=500)] = 50
+    ) -> dict[str, Any]:
         rows = store.events(wanted, limit + 1)
         following = rows[limit - 1]["id"] if len(rows) > limit else None
-        return {"events": [_described(row) for row in rows[:limit]], "next": following}
+        return {"events": [_as_json(row) for row in rows[:limit]], "next": following}
 
     @router.get("/timeline")
-    def timeline(wanted: Wanted) -> dict[str, Any]:
+    def timeline(wanted: FilterQuery) -> dict[str, Any]:
         if wanted.since is None or wanted.until is None or wanted.until <= wanted.since:
             raise HTTPException(422, "give since, and a later until")
         step = (wanted.until - wanted.since) / _TIMELINE_STEPS
@@ -61,7 +63,7 @@ def routes(hub: Hub) -> APIRouter:
     @router.get("/events/{event}")
     def in_full(event: str) -> Response:
         row = stored(event)
-        described = _described(row) | json.loads(row["details"])
+        described = _as_json(row) | json.loads(row["details"])
         return Response(json.dumps(described), media_type="application/json")
 
     @router.patch("/events/{event}")
@@ -74,8 +76,8 @@ def routes(hub: Hub) -> APIRouter:
         if marks.normal is not None:
             store.mark(event, "normal", marks.normal)
             if supervisor := hub.cameras.get(row["camera"]):
-                supervisor.pass_on_overrides()
-        return _described(stored(event))
+                supervisor.send_overrides()
+        return _as_json(stored(event))
 
     @router.get("/events/{event}/thumbnail.jpg")
     def thumbnail(event: str) -> Response:
@@ -101,7 +103,7 @@ def routes(hub: Hub) -> APIRouter:
     return router
 
 
-def _described(row: sqlite3.Row) -> dict[str, Any]:
+def _as_json(row: sqlite3.Row) -> dict[str, Any]:
     media = f"/api/events/{row['id']}"
     return {
         **{name: row[name] for name in ("id", "camera", "started_at", "start", "end")},

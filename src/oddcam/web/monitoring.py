@@ -20,7 +20,7 @@ _COUNTERS = {
 }
 
 
-class _Figures(Collector):
+class _Metrics(Collector):
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
 
@@ -51,7 +51,7 @@ class _Figures(Collector):
 
 def routes(hub: Hub) -> APIRouter:
     router, registry = APIRouter(), CollectorRegistry()
-    registry.register(_Figures(hub))
+    registry.register(_Metrics(hub))
 
     @router.get("/metrics")
     def metrics() -> Response:

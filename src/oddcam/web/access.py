@@ -1,4 +1,7 @@
-"""Who may ask: this computer's user or the token's holder, and never another site's page."""
+"""Authentication, and defences against cross-site requests and DNS rebinding.
+
+Only this computer's user or the token's holder may ask, and never another site's page.
+"""
 
 import hashlib
 import hmac
@@ -37,13 +40,13 @@ def token_for(config: Config) -> str | None:
     return path.read_text().strip()
 
 
-class Guard:
+class AccessControl:
     def __init__(self, app: ASGIApp, token: str | None) -> None:
         self._app = app
         self._token = token
         # Cookies go to every port of a host, so each token has a cookie of its own.
-        self._pass = hashlib.sha256(f"cookie {token}".encode()).hexdigest()
-        self._cookie = f"oddcam-{hashlib.sha256(self._pass.encode()).hexdigest()[:6]}"
+        self._session = hashlib.sha256(f"cookie {token}".encode()).hexdigest()
+        self._cookie = f"oddcam-{hashlib.sha256(self._session.encode()).hexdigest()[:6]}"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -51,9 +54,9 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        await (self._turned_away(Request(scope)) or self._app)(scope, receive, send_with_headers)
+        await (self._refusal(Request(scope)) or self._app)(scope, receive, send_with_headers)
 
-    def _turned_away(self, request: Request) -> Response | None:
+    def _refusal(self, request: Request) -> Response | None:
         headers = request.headers
         host = headers.get("host", "")
         is_page = request.method == "GET" and request.scope["path"] == "/"
@@ -70,11 +73,11 @@ class Guard:
             answer = RedirectResponse("./", 303)
             is_secure = request.scope["scheme"] == "https"
             answer.set_cookie(
-                self._cookie, self._pass, 365 * 86_400, secure=is_secure, httponly=True
+                self._cookie, self._session, 365 * 86_400, secure=is_secure, httponly=True
             )
             return answer
         if _same(headers.get("authorization", ""), f"Bearer {self._token}") or _same(
-            request.cookies.get(self._cookie, ""), self._pass
+            request.cookies.get(self._cookie, ""), self._session
         ):
             return None
         if is_page:
