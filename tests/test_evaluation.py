@@ -57,8 +57,8 @@ def test_event_figures():
     labels[20:30], labels[60:70], labels[90:] = 1, 1, -1
     counts.add(labels, np.arange(100) / 10, [(23, 37), (45, 48), (92, 95)])
     # Half a second on each side leaves frames 0-14, 35-54 and 75-89; 35-37 and 45-48 alarm.
-    assert (counts.intervals, tally.false_events, tally.delays) == (2, 1, [pytest.approx(0.3)])
-    assert (counts.normal_frames, tally.normal_frames_alarmed) == (50, 7)
+    assert (counts.intervals, counts.false_events, counts.delays) == (2, 1, [pytest.approx(0.3)])
+    assert (counts.normal_frames, counts.normal_frames_alarmed) == (50, 7)
 
 
 @pytest.fixture(scope="module")
