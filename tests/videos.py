@@ -1,4 +1,4 @@
-"""Writing grey images as video, in the many ways that recorders do."""
+"""Writing grey or RGB images as video, in the many ways that recorders do."""
 
 from fractions import Fraction
 from itertools import chain
@@ -23,7 +23,7 @@ def write_video(
     with av.open(str(path), "w", **rest) as output:
         stream = output.add_stream(codec, rate=rate, options=options)
         context = stream.codec_context
-        context.height, context.width = first.shape
+        context.height, context.width = first.shape[:2]
         context.pix_fmt = pixels
         context.thread_count = 1  # so that the bytes do not depend on the number of cores
         if not options:
@@ -34,7 +34,8 @@ def write_video(
             prepare(output, stream)
         is_full = pixels.startswith(("yuvj", "gray"))
         for index, image in enumerate(chain([first], images)):
-            frame = av.VideoFrame.from_ndarray(np.dstack([image] * 3), "rgb24")
+            rgb = image if image.ndim == 3 else np.dstack([image] * 3)
+            frame = av.VideoFrame.from_ndarray(rgb, "rgb24")
             frame = frame.reformat(format=pixels, dst_color_range="JPEG" if is_full else "MPEG")
             frame.pts = index if times is None else round(times[index] * 1000)
             frame.time_base = Fraction(1, rate if times is None else 1000)
