@@ -8,6 +8,9 @@ from scenes import Scene, runner
 from videos import write_video
 
 import oddcam
+from oddcam.perception import networks
+
+os.environ["HF_HUB_OFFLINE"] = "1"  # tests use the weights that are there, and download none
 
 QUICK_SETTINGS = {
     "fusion": {},
@@ -34,6 +37,13 @@ def program(name):
 @pytest.fixture(scope="session")
 def data():
     return Path(need(os.environ.get("ODDCAM_DATA"), "real footage in ODDCAM_DATA")).resolve()
+
+
+@pytest.fixture(scope="session")
+def weights():
+    """This process's networks, with their weights."""
+    need(networks.notice() is None, "the pretrained weights, from `oddcam weights`")
+    return networks.current()
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ Each initializer carries the name of a tensor in the publisher's `model.safetens
 it is filled at run time. The layers are written out here, not traced, so that the graphs take
 any picture size, are a few kilobytes long, and come out the same on every machine.
 
-    uv run --with onnx tools/export_graphs.py
+    uv run tools/export_graphs.py
 """
 
 import math
@@ -13,7 +13,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
-from oddcam.perception.networks import weights
+from oddcam.perception.networks import checkpoints, weights
 from oddcam.perception.networks.runtime import GRAPHS
 
 OPSET, IR_VERSION = 17, 8  # the first with LayerNormalization
@@ -150,14 +150,14 @@ def sine_positions(g, features):
 
 
 def export_resnet():
-    g = Graph(weights.RESNET)
+    g = Graph(checkpoints.RESNET)
     g.Transpose(resnet(g, "", [2, 2, 2]), perm=[0, 2, 3, 1], output="features")
     g.save({"features": [1, "rows", "columns", 256]})
 
 
 def export_detr():
     """Carion et al., ECCV 2020."""
-    g = Graph(weights.DETR)
+    g = Graph(checkpoints.DETR)
     x = resnet(g, "model.backbone.conv_encoder.model.", [3, 4, 6, 3])
     x = g.Conv(x, *g.weights("model.input_projection", "weight", "bias"))
     positions = sine_positions(g, x)

@@ -10,10 +10,11 @@ from oddcam.errors import (
     OddcamWarning,
     UnreadWarning,
     UsageError,
+    WeightsError,
 )
 
 if TYPE_CHECKING:
-    from oddcam.api import learn, scan
+    from oddcam.api import learn, scan, weights
     from oddcam.detectors import load
     from oddcam.detectors.base import Detector
     from oddcam.detectors.detection import Detection
@@ -36,16 +37,18 @@ __all__ = [
     "ScanResult",
     "UnreadWarning",
     "UsageError",
+    "WeightsError",
     "evaluate",
     "explain",
     "learn",
     "load",
     "scan",
+    "weights",
 ]
 
 # Imported on first use, since NumPy, OpenCV and FFmpeg would make `oddcam --help` slow.
 _HOMES = {
-    "api": ("learn", "scan"),
+    "api": ("learn", "scan", "weights"),
     "detectors": ("load",),
     "detectors.base": ("Detector",),
     "detectors.detection": ("Detection",),

@@ -1,4 +1,4 @@
-"""`learn` and `scan`: one call for each of the two main jobs."""
+"""`learn`, `scan` and `weights`: one call for each job."""
 
 import warnings
 from collections import Counter
@@ -10,6 +10,7 @@ from oddcam import detectors, report
 from oddcam.detectors.base import Detector
 from oddcam.errors import InputError, OddcamWarning, UnreadWarning, UsageError
 from oddcam.output import cache_folder, output_folder
+from oddcam.perception import networks
 from oddcam.progress import Progress, counting, silent
 from oddcam.results import ScanResult
 from oddcam.scanning.cache import Cache
@@ -39,7 +40,9 @@ def learn(
 ) -> Detector[Any]:
     """Learn what one camera usually sees, from video files or folders of videos or frames."""
     untrained = detectors.create(detector, settings)
-    return fit(untrained, find_recordings(sources, **timing), seed, progress, continuous=continuous)
+    recordings = find_recordings(sources, **timing)
+    untrained.prepare(progress)
+    return fit(untrained, recordings, seed, progress, continuous=continuous)
 
 
 def scan(
@@ -69,6 +72,7 @@ def scan(
     recordings = find_recordings(sources, **timing)
 
     def find_events(cache: Cache) -> ScanResult:
+        chosen.prepare(progress)
         with workers_at(ray) as workers:
             scanner = Scanner(workers, progress, cache, adapt, seed)
             result = scanner.scan(chosen, recordings, continuous=continuous)
@@ -87,6 +91,15 @@ def scan(
         report.write(result, recordings, scratch, folder, max_clips, progress)
     result.report = folder / report.PAGE
     return result
+
+
+def weights(to: StrPath | None = None, *, progress: Progress = silent) -> list[Path]:
+    """Fetch the pretrained weights now, and return their files.
+
+    They go into the folder `to`, else into the one that `ODDCAM_WEIGHTS` names, else into
+    Hugging Face's cache.
+    """
+    return networks.download(to, progress)
 
 
 def choose_detector(

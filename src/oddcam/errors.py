@@ -17,6 +17,10 @@ class ModelError(OddcamError):
     """A model file is damaged, or newer than this oddcam."""
 
 
+class WeightsError(OddcamError):
+    """The pretrained weights cannot be fetched or found."""
+
+
 class OddcamWarning(UserWarning):
     """The job went on, but its result may not be what the caller expects."""
 

@@ -52,6 +52,7 @@ class ScanResult:
     seconds: float  # of footage
     reused: float = 0.0  # of those, the seconds that an earlier run had scanned already
     report: Path | None = None
+    notice: str | None = None  # what could not be seen, for want of pretrained weights
 
     @property
     def detector(self) -> Detector[Any]:

@@ -176,9 +176,12 @@ def watch(
 
 def _serve(target: str, model: str | None, *, show: bool, **overrides: object) -> None:
     from oddcam.live.config_file import load_config
+    from oddcam.live.shared_networks import fetch_weights
     from oddcam.web import serve
 
     config = load_config(target, model, **overrides)
+    with progress_bars() as progress:
+        fetch_weights(config, progress)
 
     def on_ready(page: str, token: str | None) -> None:
         summaries.say(f"Review page: {page}/  (Ctrl-C stops)")
@@ -273,8 +276,9 @@ def demo(
 ) -> None:
     """Learn and scan a generated scene. Needs no download."""
     from oddcam.demo import prepare
+    from oddcam.perception import networks
 
-    with session():
+    with session(), networks.using(networks.LocalNetworks(download=False)):
         with progress_bars() as progress:
             video, model = prepare(Path(output), detector, seed, progress)
             result = None if live else oddcam.scan(video, model, output=output, progress=progress)
@@ -284,6 +288,27 @@ def demo(
         summaries.show_scan(result)
         if show and result.report:
             open_in_browser(result.report.resolve().as_uri())
+
+
+@app.command()
+def weights(
+    to: Annotated[
+        str | None,
+        Option(metavar="FOLDER", help="Put them here, to carry to a machine that is offline."),
+    ] = None,
+) -> None:
+    """Fetch the pretrained weights now, instead of on first use.
+
+    They come from huggingface.co, are 213 MB, and are kept in its cache. With ODDCAM_WEIGHTS set
+    to a folder, oddcam reads them from there and never downloads by itself.
+    """
+    with session():
+        with progress_bars() as progress:
+            files = oddcam.weights(to, progress=progress)
+        for file in files:
+            summaries.say(f"Weights: {file}")
+        if to:
+            summaries.say("To use them, set ODDCAM_WEIGHTS to that folder.")
 
 
 @app.command()

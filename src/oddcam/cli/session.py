@@ -57,7 +57,7 @@ def session() -> Iterator[None]:
             raise typer.Exit(130) from None
         finally:
             signal.signal(signal.SIGTERM, usual_handler)
-    for warning in caught:
+    for warning in {str(each.message): each for each in caught}.values():
         say("warning", "yellow", warning.message)
         status = status or int(warning.category is UnreadWarning)
     raise typer.Exit(status)

@@ -28,6 +28,7 @@ from oddcam.detectors.training_footage import TrainingFootage
 from oddcam.detectors.view import framing_of, watched_mask, with_normalised_areas
 from oddcam.errors import UsageError
 from oddcam.parallel import single_threaded
+from oddcam.perception import networks
 from oddcam.progress import Progress, silent
 from oddcam.video.footage import Frame
 from oddcam.video.framing import Framing
@@ -41,6 +42,7 @@ class Detector(ABC, Generic[S]):
     name: ClassVar[str]
     summary: ClassVar[str]
     settings_type: type[S]
+    uses_networks = False  # whether it asks `networks.current()`, and so needs their weights
 
     def __init__(self, settings: S) -> None:
         self.settings = settings
@@ -68,6 +70,11 @@ class Detector(ABC, Generic[S]):
     def quiet_memory(self) -> float:
         """`memory`, at a moment when no alarm is on."""
         return self.memory
+
+    def prepare(self, progress: Progress = silent) -> None:
+        """Download the weights that it needs, or warn of what it cannot see without them."""
+        if self.uses_networks:
+            networks.prepare(progress)
 
     def framing_for(self, size: Size) -> Framing:
         self.framing = self.framing or framing_of(self.settings, size, self._frame_size)
@@ -115,7 +122,9 @@ class Detector(ABC, Generic[S]):
 
         `time` is in seconds. Without it, frames are taken to come at `analysis_fps`.
         """
-        self._feed = self._feed or ImageFeed(self)
+        if self._feed is None:
+            self.prepare()
+            self._feed = ImageFeed(self)
         frame = self._feed.frame(image, time, wall_clock)
         with single_threaded():
             return self.score(frame, adapt=adapt)

@@ -40,6 +40,7 @@ def evaluate(
     data = open_dataset(Path(dataset), fps)
 
     def measure(folder: Path | None) -> Evaluation:
+        chosen.prepare(progress)
         learned = chosen
         if chosen.training is None:
             if data.train is None:

@@ -49,6 +49,7 @@ def explain(
     recordings = None if source is None else find_recordings(source, fps=fps)
 
     def gather(folder: Path | None) -> Explanation:
+        detector.prepare(progress)
         scene = Panel("background", "The usual scene", detector.background / 255, "picture")
         if recordings is None:
             still = Frame(detector.background, 0, 0.0, None, detector.background.shape[1::-1])

@@ -26,6 +26,8 @@ from oddcam.live.messages import CameraOverrides, HasLearned
 from oddcam.live.publisher import EventPublisher
 from oddcam.live.recorder import Recorder
 from oddcam.live.status import StatusReporter
+from oddcam.perception import networks
+from oddcam.perception.networks.serving import NetworkClient, Ticket
 from oddcam.video.footage import Frame, FrameMaker
 from oddcam.video.picture import Picture
 from oddcam.video.stream import keep_connecting
@@ -37,14 +39,16 @@ _MOST_PENDING = 128  # pictures whose detections have not come out; more than an
 log = logging.getLogger(__name__)
 
 
-def run_camera(config: Config, camera: Camera, overrides: CameraOverrides, pipe: Pipe) -> None:
+def run_camera(
+    config: Config, camera: Camera, overrides: CameraOverrides, pipe: Pipe, ticket: Ticket
+) -> None:
     os.umask(0o077)
     logging.basicConfig(format=LOG_FORMAT.replace("%(message)s", f"{camera.id}: %(message)s"))
     tempfile.tempdir = str(config.data)  # /tmp may be memory, and learning keeps its sample there
     stop = threading.Event()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
-    with parallel.one_core():
+    with parallel.one_core(), networks.using(NetworkClient(ticket)):
         _CameraWorker(config, camera, overrides, HubLink(pipe, stop), stop).run()
 
 

@@ -15,6 +15,7 @@ from oddcam.errors import UsageError
 from oddcam.live.config import Config
 from oddcam.live.notifier import Notifier
 from oddcam.live.retention import prune
+from oddcam.live.shared_networks import serving
 from oddcam.live.store import Store
 from oddcam.live.supervisor import CameraSupervisor
 
@@ -29,6 +30,7 @@ class Hub:
     store: Store
     notifier: Notifier
     cameras: dict[str, CameraSupervisor]  # by id
+    notice: str | None = None  # what cannot be seen, for want of pretrained weights
 
 
 @contextmanager
@@ -50,8 +52,10 @@ def running(config: Config, page: str) -> Iterator[Hub]:
         store = stack.enter_context(closing(Store(config.data)))
         store.end_ongoing()
         notifier = stack.enter_context(closing(Notifier(config, store, page)))
+        server, notice = stack.enter_context(serving(config))
         supervisors = [
-            CameraSupervisor(config, camera, store, notifier) for camera in config.cameras.values()
+            CameraSupervisor(config, camera, store, notifier, server)
+            for camera in config.cameras.values()
         ]
         stop = threading.Event()
         threads = [*supervisors, threading.Thread(target=_housekeeping, args=(config, store, stop))]
@@ -63,6 +67,7 @@ def running(config: Config, page: str) -> Iterator[Hub]:
                 store,
                 notifier,
                 {supervisor.camera.id: supervisor for supervisor in supervisors},
+                notice,
             )
         finally:
             stop.set()

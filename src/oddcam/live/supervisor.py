@@ -15,6 +15,7 @@ from oddcam.live.config import Camera, Config
 from oddcam.live.messages import Command, EventUpdate, Report, Status
 from oddcam.live.notifier import Notifier
 from oddcam.live.store import Store
+from oddcam.perception.networks.serving import NetworkServer
 
 _PROVISIONAL = 86_400.0  # seconds
 _STALLED = 45.0  # seconds of silence; even an offline camera's process speaks more often
@@ -27,13 +28,21 @@ _PROCESSES: Any = multiprocessing.get_context("forkserver" if _HAS_FORK else "sp
 
 
 class CameraSupervisor(threading.Thread):
-    def __init__(self, config: Config, camera: Camera, store: Store, notifier: Notifier) -> None:
+    def __init__(
+        self,
+        config: Config,
+        camera: Camera,
+        store: Store,
+        notifier: Notifier,
+        networks: NetworkServer,
+    ) -> None:
         super().__init__(daemon=True)
         self.camera = camera
         self.status = Status()
         self.picture: bytes | None = None
         self.totals = {"analysed": 0, "dropped": 0, "events": 0, "restarts": 0}
         self._config, self._store, self._notifier = config, store, notifier
+        self._networks = networks
         self._commands: queue.SimpleQueue[Command] = queue.SimpleQueue()
         self._stopping = threading.Event()
         self._ongoing: set[str] = set()
@@ -74,10 +83,11 @@ class CameraSupervisor(threading.Thread):
 
     def _run_once(self) -> None:
         ours, theirs = _PROCESSES.Pipe()
-        arguments = self._config, self.camera, self._store.overrides(self.camera.id), theirs
+        overrides, ticket = self._store.overrides(self.camera.id), self._networks.ticket()
+        arguments = self._config, self.camera, overrides, theirs, ticket
         process = _PROCESSES.Process(target=run_camera, args=arguments, daemon=True)
         with ours:
-            with theirs:
+            with theirs, ticket.pipe:
                 process.start()
             try:
                 self._exchange_messages(ours)

@@ -8,6 +8,7 @@ from typing import Any
 
 from oddcam import __version__
 from oddcam.detectors.base import Detector
+from oddcam.perception import networks
 from oddcam.video.footage import Segment
 
 _LONGEST = 1200.0  # seconds of footage that an interruption may cost a worker
@@ -41,10 +42,15 @@ def key_of(*parts: object) -> str:
     return hashlib.sha256(repr((__version__, parts)).encode()).hexdigest()[:32]
 
 
+def networks_of(detector: Detector[Any]) -> str | None:
+    return networks.identity() if detector.uses_networks else None
+
+
 def chunks_of(
     segments: Sequence[Segment], detector: Detector[Any], workers: int, *, adapt: bool
 ) -> list[Chunk]:
-    model, total = detector.digest(), sum(each.recording.seconds for each in segments)
+    model = detector.digest(), networks_of(detector)
+    total = sum(each.recording.seconds for each in segments)
     prints = [(each.recording.fingerprint(), each.follows) for each in segments]
     chunks: list[Chunk] = []
     for number, segment in enumerate(segments):

@@ -8,13 +8,14 @@ from typing import Any
 from oddcam.detectors.base import Detector
 from oddcam.detectors.detection import Detection
 from oddcam.errors import InputError
+from oddcam.perception import networks
 from oddcam.progress import Progress, counting
 from oddcam.results import ScanResult
 from oddcam.scanning.cache import Cache, ChunkResult
 from oddcam.scanning.cameras import by_camera
 from oddcam.scanning.job import Job
 from oddcam.scanning.learning import QUICK, Learning, nothing_read
-from oddcam.scanning.plan import Chunk, chunks_of, jobs_of, key_of, with_context
+from oddcam.scanning.plan import Chunk, chunks_of, jobs_of, key_of, networks_of, with_context
 from oddcam.scanning.stitch import stitch
 from oddcam.scanning.workers import Workers
 from oddcam.video.footage import Segment, whole
@@ -46,6 +47,8 @@ class Scanner:
         self, detector: Detector[Any], recordings: Sequence[Recording], *, continuous: bool = False
     ) -> ScanResult:
         """An untrained `detector` is learned first, once for each camera among the recordings."""
+        if detector.uses_networks:
+            self.workers.inventory = networks.current().inventory()
         if detector.training:
             learned = [(whole(recordings, continuous=continuous), detector)]
         else:
@@ -76,6 +79,7 @@ class Scanner:
             self.adapt,
             seconds,
             reused,
+            notice=networks.notice() if detector.uses_networks else None,
         )
 
     def _learn(
@@ -116,7 +120,10 @@ class Scanner:
 
     def _model_keys(self, untrained: Detector[Any], segments: Sequence[Segment]) -> list[str]:
         """The key of a model of all this footage, then of earlier ones that had half or more."""
-        key, keys = key_of(untrained.name, untrained.settings, self.seed), []
+        key, keys = (
+            key_of(untrained.name, untrained.settings, self.seed, networks_of(untrained)),
+            [],
+        )
         totals = list(accumulate(segment.recording.seconds for segment in segments))
         for segment, seconds in zip(segments, totals, strict=True):
             key = key_of(key, segment.recording.fingerprint(), segment.spans, segment.follows)

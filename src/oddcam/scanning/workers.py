@@ -12,6 +12,7 @@ from typing import Any, Protocol, TypeVar
 
 from oddcam import parallel
 from oddcam.errors import InputError, UsageError
+from oddcam.perception import networks
 
 R = TypeVar("R")
 R_co = TypeVar("R_co", covariant=True)
@@ -34,6 +35,7 @@ class Workers:
     """This process, and one more for each other core."""
 
     shares_files = True  # tasks may write in the output folder
+    inventory = networks.Inventory()  # the networks that every worker must use
 
     def __init__(self, count: int | None = None) -> None:
         is_daemon = multiprocessing.current_process().daemon  # it may not have children
@@ -54,7 +56,7 @@ class Workers:
 
         def dispatch() -> None:
             for place, task in _drain(waiting):
-                done(place, processes.submit(_on_one_core, task).result())
+                done(place, processes.submit(_on_one_core, task, self.inventory).result())
                 advance(task.seconds)
 
         one_thread = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
@@ -92,7 +94,7 @@ class Cluster(Workers):
         while waiting or running:
             while waiting and len(running) < 2 * self.count:  # each task carries a model
                 place, task = waiting.popleft()
-                running[remote.remote(task)] = place
+                running[remote.remote(task, self.inventory)] = place
             [ready], _ = ray.wait(list(running))
             try:
                 result = ray.get(ready)
@@ -136,6 +138,6 @@ def _drain(waiting: "deque[R]") -> Iterator[R]:
             yield waiting.popleft()
 
 
-def _on_one_core(task: Task[R]) -> R:
-    with parallel.one_core():
+def _on_one_core(task: Task[R], inventory: networks.Inventory) -> R:
+    with parallel.one_core(), networks.using(networks.like(inventory)):
         return task(lambda seconds: None)

@@ -28,7 +28,7 @@ def create_app(hub: Hub) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.include_router(events.routes(hub))
     app.include_router(monitoring.routes(hub))
-    page = rendered("watch.html", "oddcam.web", kinds=get_args(Kind))
+    page = rendered("watch.html", "oddcam.web", kinds=get_args(Kind), notice=hub.notice)
 
     def supervisor_of(camera: str) -> CameraSupervisor:
         if camera not in hub.cameras:

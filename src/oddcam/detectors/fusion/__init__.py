@@ -56,6 +56,7 @@ class Fusion(Detector[FusionSettings]):
     name = "fusion"
     summary = "Speed, direction, presence, things left behind, look and crowds, place by place."
     settings_type = FusionSettings
+    uses_networks = True
 
     learned: Learned
     _observer: Observer
