@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 from conftest import need
+from huggingface_hub.constants import HF_HUB_CACHE
 from scenes import Scene, runner
 from servers import free_port, until
 from videos import write_video
@@ -27,6 +28,7 @@ def cluster():
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(16),
         "RAY_USAGE_STATS_ENABLED": "0",
+        "HF_HUB_CACHE": HF_HUB_CACHE,  # the nodes get another HOME
         "RAY_health_check_period_ms": "500",
     }
     # Ray would swap 127.0.0.1 for this machine's outward address.
