@@ -27,3 +27,7 @@ class OddcamWarning(UserWarning):
 
 class UnreadWarning(OddcamWarning):
     """Some input could not be read in full."""
+
+
+class WeightsWarning(OddcamWarning):
+    """The pretrained weights are missing, so some things cannot be seen."""

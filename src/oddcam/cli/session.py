@@ -13,7 +13,7 @@ from rich import progress as bars
 from rich.console import Console
 from rich.text import Text
 
-from oddcam.errors import OddcamError, OddcamWarning, UnreadWarning, UsageError
+from oddcam.errors import OddcamError, OddcamWarning, UnreadWarning, UsageError, WeightsWarning
 from oddcam.progress import Progress
 
 
@@ -57,6 +57,8 @@ def session() -> Iterator[None]:
             raise typer.Exit(130) from None
         finally:
             signal.signal(signal.SIGTERM, usual_handler)
+    if status:  # there is no result for that warning to qualify
+        caught = [each for each in caught if each.category is not WeightsWarning]
     for warning in {str(each.message): each for each in caught}.values():
         say("warning", "yellow", warning.message)
         status = status or int(warning.category is UnreadWarning)

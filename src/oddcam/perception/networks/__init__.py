@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from oddcam.errors import OddcamWarning
+from oddcam.errors import WeightsWarning
 from oddcam.perception.networks import checkpoints
 from oddcam.perception.networks.base import DetectedObject, Inventory, NetworkError, Networks
 from oddcam.perception.networks.local import LocalNetworks
@@ -84,7 +84,7 @@ def prepare(progress: Progress = silent) -> None:
     """Before a job: download the weights if need be, or warn of what it will not see."""
     current().inventory(progress)
     if message := notice():
-        warnings.warn(message, OddcamWarning, stacklevel=4)
+        warnings.warn(message, WeightsWarning, stacklevel=4)
 
 
 def download(to: str | os.PathLike[str] | None, progress: Progress) -> list[Path]:
