@@ -3,7 +3,6 @@
 import json
 import os
 from datetime import datetime, timedelta
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +12,6 @@ from videos import write_video
 import oddcam
 from oddcam.scanning import plan, scanner, workers
 from oddcam.scanning.job import Job
-from oddcam.video.wall_clock import parse_zone, time_in_path
 
 
 @pytest.fixture(scope="module")
@@ -127,24 +125,6 @@ def test_start_and_end_keep_frame_numbers(long_video, model, in_one_pass):
     part = oddcam.scan(long_video, model, start="0:25", end=34)
     assert (part.scores[0].frame[0], part.scores[0].frame[-1], part.seconds) == (250, 340, 9)
     assert part.events[0].first_frame == in_one_pass.events[0].first_frame
-
-
-@pytest.mark.parametrize(
-    ("path", "expected"),
-    [
-        ("door_2027-01-02_18-30-05.mp4", "2027-01-02T18:30:05+01:00"),
-        ("ch01_20270702183005_20270702183505.dav", "2027-07-02T18:30:05+02:00"),
-        ("20270102T183005Z.mkv", "2027-01-02T19:30:05+01:00"),
-        ("2027-01-02/18/30.05.mp4", "2027-01-02T18:30:05+01:00"),
-        ("2027-01-02/18.30.05-18.35.00[R].dav", "2027-01-02T18:30:05+01:00"),
-        ("cam-1798911005.mp4", "2027-01-02T18:30:05+01:00"),
-        ("export 2027-01-02 18-30-05/clip.mp4", None),
-        ("Test001.mp4", None),
-    ],
-)
-def test_times_in_names(path, expected):
-    found = time_in_path(Path(path), parse_zone("Europe/Berlin"))
-    assert (found and found.isoformat()) == expected
 
 
 def test_a_time_in_the_files_tags(odd_frames, model, tmp_path):

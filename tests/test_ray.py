@@ -97,7 +97,7 @@ def tables(output):
 def local(archive, tmp_path_factory):
     done = scan(archive, output := tmp_path_factory.mktemp("local"))
     assert done.stdout.startswith("3 events"), done
-    assert "3 different views" in done.stdout
+    assert "3 cameras: camera0, camera3, camera4." in done.stdout
     return tables(output)
 
 
@@ -114,6 +114,20 @@ def test_a_wrong_token_is_refused(cluster, archive, tmp_path):
         archive, tmp_path, "--ray", address, environment=environment | {"RAY_AUTH_TOKEN": "no"}
     )
     assert (done.returncode, "cannot join the Ray cluster" in done.stderr) == (2, True), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("change", "version"),
+    [("ray.__version__ = '2.0.1'", "2.0.1"), ("sys.version_info = (3, 99, 0, 'final', 0)", "3.99")],
+    ids=["ray", "python"],
+)
+def test_another_version_than_the_clusters_is_refused(cluster, archive, tmp_path, change, version):
+    address, _, environment = cluster
+    program = f"import sys, ray, oddcam.api, oddcam.cli; {change}; oddcam.cli.main()"
+    command = [sys.executable, "-c", program, "scan", archive, "-o", tmp_path, "--ray", address]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False), done.stderr
+    assert version in done.stderr.partition("cannot join the Ray cluster")[2]
 
 
 def test_a_killed_node_loses_and_doubles_nothing(cluster, archive, local, tmp_path):

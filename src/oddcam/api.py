@@ -14,9 +14,10 @@ from oddcam.perception import networks
 from oddcam.progress import Progress, counting, silent
 from oddcam.results import ScanResult
 from oddcam.scanning.cache import Cache
-from oddcam.scanning.cameras import OTHER_SHAPE
+from oddcam.scanning.cameras import are_distinct, by_camera
 from oddcam.scanning.learning import THOROUGH, Learning
 from oddcam.scanning.scanner import Scanner
+from oddcam.scanning.views import OTHER_SHAPE
 from oddcam.scanning.workers import workers_at
 from oddcam.video.footage import whole
 from oddcam.video.read_report import ReadReport
@@ -25,6 +26,7 @@ from oddcam.video.sources import Sources, StrPath, Timing, find_recordings
 
 Model: TypeAlias = Detector[Any] | StrPath
 
+_NAMED = 8  # cameras in one message
 _LITTLE_FOOTAGE = 10.0  # seconds
 
 
@@ -34,13 +36,19 @@ def learn(
     detector: str | None = None,
     settings: Mapping[str, object] | None = None,
     continuous: bool = False,
+    one_camera: bool = False,
     seed: int = 0,
     progress: Progress = silent,
     **timing: Unpack[Timing],
 ) -> Detector[Any]:
-    """Learn what one camera usually sees, from video files or folders of videos or frames."""
+    """Learn what one camera usually sees, from video files or folders of videos or frames.
+
+    Footage of several cameras is refused, unless `camera` picks one or `one_camera` is set.
+    """
     untrained = detectors.create(detector, settings)
     recordings = find_recordings(sources, **timing)
+    if not (continuous or one_camera):
+        _require_one_camera(recordings)
     untrained.prepare(progress)
     return fit(untrained, recordings, seed, progress, continuous=continuous)
 
@@ -54,6 +62,7 @@ def scan(
     output: StrPath | None = None,
     adapt: bool = False,
     continuous: bool = False,
+    one_camera: bool = False,
     max_clips: int = report.MAX_CLIPS,
     ray: str | None = None,
     seed: int = 0,
@@ -75,11 +84,19 @@ def scan(
         chosen.prepare(progress)
         with workers_at(ray) as workers:
             scanner = Scanner(workers, progress, cache, adapt, seed)
-            result = scanner.scan(chosen, recordings, continuous=continuous)
+            result = scanner.scan(
+                chosen, recordings, continuous=continuous, is_one_camera=one_camera
+            )
         if chosen.training is None:
             _warn_if_little(result.detectors)
+        elif len(named := {each.camera for each in recordings if each.camera}) > 1:
+            _warn(
+                f"the paths name {len(named)} cameras, and a model fits only one: "
+                "--camera NAME picks its own"
+            )
         for source, camera in zip(result.sources, result.cameras, strict=True):
-            _note_other_shape(result.detectors[camera], source)
+            if camera < len(result.detectors):
+                _note_other_shape(result.detectors[camera], source)
         warn_about(result.sources)
         return result
 
@@ -140,6 +157,24 @@ def warn_about(sources: Iterable[ReadReport]) -> None:
     for note, count in Counter(note for each in reports for note in each.notes).items():
         first = next(each.source for each in reports if note in each.notes)
         _warn(f"{first}{f' (and {count - 1} more)' * (count > 1)} {note}")
+
+
+def _require_one_camera(recordings: Sequence[Recording]) -> None:
+    cameras = [c for c in by_camera(recordings) if any(s.recording.seconds for s in c.segments)]
+    if len(cameras) < 2:
+        return
+    names = ", ".join(
+        f"{each.name} ({each.segments[0].recording.source})" for each in cameras[:_NAMED]
+    )
+    names += ", …" * (len(cameras) > _NAMED)
+    if are_distinct(cameras):
+        can_pick = all(camera.segments[0].recording.camera for camera in cameras)
+        raise UsageError(
+            f"a model is of one camera, and the footage is from {len(cameras)}: {names}. "
+            f"{'Pick one with --camera NAME' if can_pick else 'Give the files of one'}, "
+            "or say --one-camera if they are the same"
+        )
+    _warn(f"learned as one camera, since they look alike and do not record at once: {names}")
 
 
 def _warn_if_little(learned: Iterable[Detector[Any]]) -> None:

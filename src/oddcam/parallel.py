@@ -1,5 +1,6 @@
 """Threads within one process, and keeping the libraries' own from fighting over the cores."""
 
+import multiprocessing
 import os
 import signal
 import threading
@@ -7,19 +8,21 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from itertools import islice
 from typing import TypeVar
 
 import cv2
+import psutil
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_THREADS = 4  # beyond this, the Python between array operations is the limit
-_READ_AHEAD = 32
+_READ_AHEAD = 32  # items in a batch
+_PARENT_CHECK = 0.2  # seconds between checks that the parent is alive
 _has_one_core = False
 
 
@@ -95,11 +98,14 @@ def read_ahead(items: Generator[T, None, None]) -> Iterator[T]:
 def serve_parent() -> None:
     """In a child process: leave Ctrl-C to the parent, and end with it, even if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    parent = os.getppid()
+    started_by = multiprocessing.parent_process()
 
     def follow() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+        # Not by `os.getppid()`, which on Windows goes on giving a dead parent's id.
+        with suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(started_by.pid if started_by else os.getppid())
+            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(_PARENT_CHECK)
         os._exit(1)
 
     threading.Thread(target=follow, daemon=True).start()

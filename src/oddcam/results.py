@@ -46,13 +46,15 @@ class ScanResult:
     sources: list[ReadReport]
     scores: list[Scores] = field(repr=False)  # one for each of `sources`
     events: list[Event]
-    cameras: list[int]  # for each of `sources`, a place in `detectors`
+    cameras: list[int]  # for each of `sources`, a place in `camera_names` and `detectors`
     detectors: list[Detector[Any]]  # as the scan left them, so with `adapt` they have adapted
     adapt: bool
     seconds: float  # of footage
     reused: float = 0.0  # of those, the seconds that an earlier run had scanned already
     report: Path | None = None
     notice: str | None = None  # what could not be seen, for want of pretrained weights
+    # Cameras that could not be learned come last, and have no detector.
+    camera_names: list[str] = field(default_factory=list)
 
     @property
     def detector(self) -> Detector[Any]:

@@ -73,6 +73,30 @@ RecordedAt = Annotated[
         show_default="from names or tags",
     ),
 ]
+TimePattern = Annotated[
+    str | None,
+    Option(
+        "--time-pattern",
+        metavar="PATTERN",
+        help="How the paths give the time, as in `'%d.%m.%Y %H-%M-%S'`.",
+        show_default="the common recorders' layouts",
+    ),
+]
+ClockOffset = Annotated[
+    str | None,
+    Option(
+        "--clock-offset",
+        metavar="OFFSET",
+        help="Add this to the recorder's times, as in `+1h` or `-2m30s`.",
+    ),
+]
+Camera = Annotated[
+    str | None, Option("--camera", metavar="NAME", help="Take only this camera of an archive.")
+]
+OneCamera = Annotated[
+    bool,
+    Option("--one-camera", help="The sources are one camera's, whatever their names and views."),
+]
 Port = Annotated[
     int | None, Option("--port", metavar="N", help="The review page's port.", show_default="8750")
 ]

@@ -12,8 +12,9 @@ from oddcam.errors import InputError, UsageError
 from oddcam.evaluation.labels import Interval, read_labels_csv, read_ucsd_labels
 from oddcam.evaluation.masks import Masks, matlab_masks, picture_masks, video_masks
 from oddcam.evaluation.metrics import runs_of
+from oddcam.video.listing import VIDEO_ENDINGS, visible_entries
 from oddcam.video.recording import Recording
-from oddcam.video.sources import VIDEO_ENDINGS, find_recordings, visible_entries
+from oddcam.video.sources import find_recordings
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,8 +11,8 @@ from PIL import Image
 from oddcam.arrays import Bools
 from oddcam.errors import InputError
 from oddcam.video.file import VideoFile
+from oddcam.video.listing import IMAGE_ENDINGS, visible_entries
 from oddcam.video.read_report import ReadReport
-from oddcam.video.sources import IMAGE_ENDINGS, visible_entries
 
 Masks = Iterator[tuple[int, Bools]]
 

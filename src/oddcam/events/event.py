@@ -78,6 +78,7 @@ class Event:
     crop: Crop  # the part of the view that its heat maps cover
     source_index: int  # tells apart two sources with one path
     source: str = ""
+    camera: str = ""  # its name
     id: int = 0
     incident: int = 0  # shared by the parts of an event that crosses files
     started_at: datetime | None = None  # on the camera's clock, where that is known

@@ -5,6 +5,7 @@ import shutil
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from oddcam.events.clip_span import CLIP_SIDE, LONGEST_CLIP, ROLL, pre_roll
@@ -41,7 +42,7 @@ def write_media(
         shown = recordings[event.source_index].fingerprint(), event.start, event.end, event.peak
         stem = f"events/event-{hashlib.sha256(repr(shown).encode()).hexdigest()[:16]}"
         stems.add(stem := f"{stem}-{event.id}" if stem in stems else stem)  # a file given twice
-        media = _Media(event, stem, folder, event.id in with_clips)
+        media = _Media(event, recordings[event.source_index], stem, folder, event.id in with_clips)
         if not media.copy_from(*earlier):
             by_source[event.source_index].append(media)
     written = in_threads(lambda n: _write_source(recordings[n], by_source[n]), by_source)
@@ -74,12 +75,16 @@ def _write_source(recording: Recording, media: Sequence["_Media"]) -> None:
 
 
 class _Media:
-    def __init__(self, event: Event, stem: str, folder: Path, has_clip: bool) -> None:
+    def __init__(
+        self, event: Event, recording: Recording, stem: str, folder: Path, has_clip: bool
+    ) -> None:
         self._event = event
+        self._recording = recording
         self._folder = folder
         self._clip: ClipWriter | None = None
-        start = event.start - pre_roll(event.kind)
-        self._clip_span = (start, min(event.end + ROLL, start + LONGEST_CLIP)) if has_clip else None
+        start = recording.after(event.start, -pre_roll(event.kind))
+        end = min(recording.after(event.end, ROLL), recording.after(start, LONGEST_CLIP))
+        self._clip_span = (start, end) if has_clip else None
         peak: Span = event.peak.time - _SAME_TIME, event.peak.time + _SAME_TIME
         self.spans = merged([peak, self._clip_span or peak])
         self._stem = stem
@@ -108,7 +113,9 @@ class _Media:
                 event.clip, event.clip_start = f"{self._stem}.mp4", picture.time
                 size = fit_within(picture.size, CLIP_SIDE)
                 self._clip = ClipWriter(self._folder / event.clip, size)
-            self._clip.write_picture(picture)
+            self._clip.write_picture(
+                replace(picture, time=self._recording.to_playback(picture.time))
+            )
 
     def close(self) -> "_Media":
         if self._clip:

@@ -23,13 +23,17 @@ def write_page(result: ScanResult, recordings: Sequence[Recording], path: Path) 
     sources = [
         {
             "name": report.source,
+            "camera": result.camera_names[camera],
+            "startedAt": f"{report.started_at:%Y-%m-%dT%H:%M:%S}" if report.started_at else None,
             "duration": report.duration,
             "damage": [(damage.start, damage.end) for damage in report.damage],
             **_timeline(scores, stride),
         }
-        for report, scores in zip(result.sources, result.scores, strict=True)
+        for report, scores, camera in zip(
+            result.sources, result.scores, result.cameras, strict=True
+        )
     ]
-    events = [_event(event) for event in result.events]
+    events = [_event(event, recordings[event.source_index]) for event in result.events]
     render(
         "report.html",
         path,
@@ -48,7 +52,9 @@ def _timeline(scores: Scores, stride: int) -> dict[str, list[float]]:
     return {"times": times.round(2).tolist(), "scores": highest.round(3).tolist()}
 
 
-def _event(event: Event) -> dict[str, Any]:
+def _event(event: Event, recording: Recording) -> dict[str, Any]:
+    drawn, played = overlay(event), recording.to_playback
+    drawn["track"] = [(round(played(time), 3), boxes) for time, boxes in drawn["track"]]
     return {
         "id": event.id,
         "source": event.source_index,
@@ -59,10 +65,12 @@ def _event(event: Event) -> dict[str, Any]:
         "reason": event.reason,
         "thumbnail": event.thumbnail,
         "clip": event.clip,
-        "clipStart": event.clip_start,
+        # The clip and its track are in playback time, which differs for stills.
+        "clipStart": None if event.clip_start is None else played(event.clip_start),
+        "played": (played(event.start), played(event.end)),
         "heat": heat_sheet_name(event.clip) if event.clip else None,
         "when": f"{event.started_at:%Y-%m-%d %H:%M:%S}" if event.started_at else None,
-        **overlay(event),
+        **drawn,
     }
 
 

@@ -15,7 +15,7 @@ from oddcam.results import ScanResult
 FORMAT = 1
 _EVENT_FIELDS = (
     *("id", "incident", "source", "first_frame", "last_frame", "start", "end", "score", "kind"),
-    *("reason", "started_at", "thumbnail", "clip", "clip_start"),
+    *("reason", "started_at", "thumbnail", "clip", "clip_start", "camera"),
 )
 
 
@@ -33,6 +33,7 @@ def write_events(result: ScanResult, json_path: Path, csv_path: Path) -> None:
         {
             "source": report.source,
             "camera": camera,
+            "camera_name": result.camera_names[camera],
             "complete": report.complete,
             "started_at": _as_text(report.started_at),
             "frames": report.frames,
@@ -51,13 +52,19 @@ def write_events(result: ScanResult, json_path: Path, csv_path: Path) -> None:
         )
     ]
     gaps = [
-        {"camera": gap.camera, "start": _as_text(gap.start), "end": _as_text(gap.end)}
+        {
+            "camera": gap.camera,
+            "camera_name": result.camera_names[gap.camera],
+            "start": _as_text(gap.start),
+            "end": _as_text(gap.end),
+        }
         for gap in result.gaps
     ]
     document = {
         "format": FORMAT,
         "detector": result.detector.name,
         "adapt": result.adapt,
+        "cameras": result.camera_names,
         "sources": sources,
         "gaps": gaps,
         "events": result.events,
@@ -67,7 +74,13 @@ def write_events(result: ScanResult, json_path: Path, csv_path: Path) -> None:
         json.dump(
             document, file, allow_nan=False, default=lambda e: _fields(e) | {"boxes": boxes_of(e)}
         )
-    rows = ((_fields(e) | {"source": _not_a_formula(e.source)}).values() for e in result.events)
+    rows = (
+        (
+            _fields(e)
+            | {"source": _not_a_formula(e.source), "camera": _not_a_formula(e.camera, "'")}
+        ).values()
+        for e in result.events
+    )
     _write_csv(csv_path, _EVENT_FIELDS, rows)
 
 
@@ -91,9 +104,9 @@ def _as_text(moment: datetime | None) -> str | None:
     return moment.isoformat(timespec="milliseconds") if moment else None
 
 
-def _not_a_formula(path: str) -> str:
+def _not_a_formula(text: str, prefix: str = "./") -> str:
     """A spreadsheet would run `=name.mp4`. `./=name.mp4` is the same file, and plain text."""
-    return f"./{path}" if path.lstrip().startswith(("=", "+", "-", "@")) else path
+    return prefix + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def _write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:

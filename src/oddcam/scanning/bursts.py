@@ -7,32 +7,41 @@ import numpy as np
 
 from oddcam.arrays import Floats
 from oddcam.video.footage import Segment
+from oddcam.video.recording import STILL_GAP
 from oddcam.video.request import merged
 
+_MOST_OPENED = 200  # files; of more, the short ones are judged by their size alone
+_SHORT_FILE = 90.0  # seconds; recorders cut segments of 10 to 60
 _STIRRING = 1.3  # times the bytes of a quiet second
 _LEAST_QUIET = 0.2  # the share of the bursts that are spread without regard to that
 
 
 def bursts_of(segments: Sequence[Segment], seconds: float, length: float) -> list[Segment]:
-    """About `seconds` in all. Even bursts would miss nearly every passer-by of a quiet scene."""
-    sizes = [_bytes_per_second(segment) for segment in segments]
+    """About `seconds` of playback. Even bursts would miss most passers-by of a quiet scene."""
+    sizes = [_bytes_per_second(each, by_size=len(segments) > _MOST_OPENED) for each in segments]
     chances = _chances(np.concatenate(sizes), seconds)
     count, before = math.ceil(seconds / length), 0
     picks = np.searchsorted(chances.cumsum(), (np.arange(count) + 0.5) / count * chances.sum())
     chosen = []
     for segment, own in zip(segments, sizes, strict=True):
-        (start, end), last = segment.spans[0], max(0.0, segment.recording.seconds - length)
+        (start, end), after = segment.spans[0], segment.recording.after
+        last = max(0.0, segment.recording.playback_seconds - length)
         middles = picks[(picks >= before) & (picks < before + len(own))] - before + 0.5
-        starts = start + (middles - length / 2).clip(0, last)
-        if spans := merged((each, min(each + length, end)) for each in starts.tolist()):
+        starts = (middles - length / 2).clip(0, last).tolist()
+        if spans := merged((after(start, s), min(after(start, s + length), end)) for s in starts):
             chosen.append(segment._replace(spans=spans, follows=False))
         before += len(own)
     return chosen
 
 
-def _bytes_per_second(segment: Segment) -> Floats:
-    first, count = int(segment.spans[0][0]), math.ceil(segment.recording.seconds)
-    sizes = segment.recording.bytes_per_second()[first : first + count]
+def _bytes_per_second(segment: Segment, *, by_size: bool) -> Floats:
+    recording = segment.recording
+    first, count = int(segment.spans[0][0]), math.ceil(recording.playback_seconds)
+    if recording.metadata.interval > STILL_GAP:
+        return np.zeros(count)
+    if by_size and 0 < recording.metadata.duration <= _SHORT_FILE:
+        return np.full(count, recording.size_in_bytes() / recording.metadata.duration)
+    sizes = recording.bytes_per_second()[first : first + count]
     return np.pad(sizes, (0, count - len(sizes)))
 
 

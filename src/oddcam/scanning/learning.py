@@ -13,7 +13,7 @@ from oddcam.video.read_report import ReadReport
 
 
 class Budget(NamedTuple):
-    """How much of the footage is read, in seconds."""
+    """How much of the footage is read, in seconds of playback."""
 
     least: float
     share: float
@@ -37,8 +37,12 @@ class Learning:
     @property
     def seconds(self) -> float:
         least, share, most, _ = self.budget
-        allowed = min(max(least, share * self._span), most)
-        return self._span if self._span <= 2 * allowed else allowed
+        allowed = min(max(least, share * self._playback), most)
+        return self._playback if self._playback <= 2 * allowed else allowed
+
+    @property
+    def _playback(self) -> float:
+        return sum(segment.recording.playback_seconds for segment in self.segments)
 
     @property
     def _span(self) -> float:
@@ -47,7 +51,7 @@ class Learning:
     def __call__(self, advance: Callable[[float], None]) -> Detector[Any] | InputError:
         """One camera's lack of footage is returned, so that it does not stop the others."""
         detector = self.detector.copy()
-        is_sampled = self.seconds < self._span
+        is_sampled = self.seconds < self._playback
         segments = self.segments
         if is_sampled:
             segments = bursts_of(segments, self.seconds, self.budget.burst)

@@ -35,6 +35,11 @@ class Chunk:
 
     @property
     def seconds(self) -> float:
+        """Of playback, which is the measure of work."""
+        return self.segment.recording.playback_length(self.segment.spans[0])
+
+    @property
+    def footage_seconds(self) -> float:
         return max(0.0, min(self.end, self.segment.recording.metadata.duration) - self.start)
 
 
@@ -50,7 +55,7 @@ def chunks_of(
     segments: Sequence[Segment], detector: Detector[Any], workers: int, *, adapt: bool
 ) -> list[Chunk]:
     model = detector.digest(), networks_of(detector)
-    total = sum(each.recording.seconds for each in segments)
+    total = sum(each.recording.playback_seconds for each in segments)
     prints = [(each.recording.fingerprint(), each.follows) for each in segments]
     chunks: list[Chunk] = []
     for number, segment in enumerate(segments):
@@ -94,10 +99,14 @@ def with_context(chunks: Sequence[Chunk], job: range, before: float, after: floa
     if first < job.start:
         lacking = before - sum(chunk.seconds for chunk in chunks[first + 1 : job.start])
         chunk = chunks[first]
-        spans[0] = max(chunk.start, chunk.start + chunk.seconds - lacking), chunk.end
+        spans[0] = (
+            chunk.segment.recording.after(chunk.start, max(0, chunk.seconds - lacking)),
+            chunk.end,
+        )
     if stop > job.stop:
         lacking = after - sum(chunk.seconds for chunk in chunks[job.stop : stop - 1])
-        spans[-1] = spans[-1][0], min(spans[-1][1], spans[-1][0] + lacking)
+        start, end = spans[-1]
+        spans[-1] = start, min(end, segments[stop - 1].recording.after(start, lacking))
     joined: list[Segment] = []
     for segment, (start, end) in zip(segments[first:stop], spans, strict=True):
         if joined and joined[-1].source == segment.source:
@@ -122,11 +131,12 @@ def _context(segments: Sequence[Segment], place: int, step: int, seconds: float)
 def _parts(
     segment: Segment, workers: int, total: float, adapt: bool
 ) -> Iterator[tuple[float, float]]:
-    (start, end), seconds = segment.spans[0], segment.recording.seconds
+    (start, end), seconds = segment.spans[0], segment.recording.playback_seconds
     count = 1 if adapt else max(1, min(math.ceil(seconds / _LONGEST), _MOST_PARTS))
     if seconds > total / workers:  # other files would not keep the other workers busy
         count = max(1, min(workers * math.ceil(count / workers), int(seconds / _SHORTEST)))
     count = count if segment.recording.metadata.can_skip else 1
     length = (seconds - _HEAD_START) / count
-    edges = [start + round(_HEAD_START + length * part) for part in range(1, count)]
+    ends = (round(_HEAD_START + length * part) for part in range(1, count))
+    edges = [round(segment.recording.after(start, each), 6) for each in ends]
     return zip([start, *edges], [*(edge - _LAST_INSTANT for edge in edges), end], strict=True)

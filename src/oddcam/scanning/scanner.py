@@ -12,13 +12,13 @@ from oddcam.perception import networks
 from oddcam.progress import Progress, counting
 from oddcam.results import ScanResult
 from oddcam.scanning.cache import Cache, ChunkResult
-from oddcam.scanning.cameras import by_camera
+from oddcam.scanning.cameras import Camera, by_camera, one_camera
 from oddcam.scanning.job import Job
 from oddcam.scanning.learning import QUICK, Learning, nothing_read
 from oddcam.scanning.plan import Chunk, chunks_of, jobs_of, key_of, networks_of, with_context
 from oddcam.scanning.stitch import stitch
 from oddcam.scanning.workers import Workers
-from oddcam.video.footage import Segment, whole
+from oddcam.video.footage import Segment
 from oddcam.video.read_report import ReadReport
 from oddcam.video.recording import Recording
 
@@ -44,17 +44,26 @@ class Scanner:
     _unscanned: dict[int, str] = field(default_factory=dict)  # why, by source
 
     def scan(
-        self, detector: Detector[Any], recordings: Sequence[Recording], *, continuous: bool = False
+        self,
+        detector: Detector[Any],
+        recordings: Sequence[Recording],
+        *,
+        continuous: bool = False,
+        is_one_camera: bool = False,
     ) -> ScanResult:
         """An untrained `detector` is learned first, once for each camera among the recordings."""
         if detector.uses_networks:
             self.workers.inventory = networks.current().inventory()
-        if detector.training:
-            learned = [(whole(recordings, continuous=continuous), detector)]
+        if continuous or is_one_camera:
+            named = one_camera(recordings, continuous=continuous)
         else:
-            learned = self._learn(detector, by_camera(recordings, continuous=continuous))
+            named = by_camera(recordings, by_view=not detector.training)
+        if detector.training:
+            learned = [(camera.segments, detector) for camera in named]
+        else:
+            learned = self._learn(detector, [camera.segments for camera in named])
         cameras = [self._resume(segments, model) for segments, model in learned]
-        reused = sum(c.chunks[place].seconds for c in cameras for place in c.results)
+        reused = sum(c.chunks[place].footage_seconds for c in cameras for place in c.results)
         self._run([(c, job, False) for c in cameras for job in self._missing(c)])
         while doubtful := [(c, job, True) for c in cameras for job in _doubtful(c)]:
             self._run(doubtful)
@@ -65,7 +74,10 @@ class Scanner:
         if not any(report.size for report in reports):
             raise nothing_read(reports)
         self.cache.keep_only(self._keys)
-        owners = {p.segment.source: n for n, c in enumerate(cameras) for p in c.chunks}
+        named.sort(key=self._is_unscanned)  # so that a camera's place is its detector's
+        owners = {each.source: n for n, camera in enumerate(named) for each in camera.segments}
+        for event in events:
+            event.camera = named[owners[event.source_index]].name
         seconds = sum(
             max(0, min(report.duration, each.window[1]) - each.window[0])
             for each, report in zip(recordings, reports, strict=True)
@@ -74,13 +86,17 @@ class Scanner:
             reports,
             scores,
             events,
-            [owners.get(source, 0) for source in range(len(recordings))],
+            [owners[source] for source in range(len(recordings))],
             [camera.detector for camera in cameras],
             self.adapt,
             seconds,
             reused,
             notice=networks.notice() if detector.uses_networks else None,
+            camera_names=[camera.name for camera in named],
         )
+
+    def _is_unscanned(self, camera: Camera) -> bool:
+        return camera.segments[0].source in self._unscanned
 
     def _learn(
         self, untrained: Detector[Any], cameras: list[list[Segment]]
@@ -114,7 +130,7 @@ class Scanner:
             if not any(isinstance(each, Detector) for each in models.values()):
                 raise model_or_error
             for segment in segments:
-                error = f"not scanned: it shows a view of its own, and {model_or_error}"
+                error = f"not scanned: it is from a camera of its own, and {model_or_error}"
                 self._unscanned[segment.source] = segment.recording.read_error() or error
         return learned
 

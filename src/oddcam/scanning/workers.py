@@ -122,8 +122,11 @@ def workers_at(address: str | None) -> Iterator[Workers]:
     try:
         if not was_connected:
             ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
-    except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
-        cause = str(error).strip().splitlines()[0]
+    except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+        ray.shutdown()
+        cause = str(error).strip().partition("\n")[0]
+        if "version mismatch" in cause.lower():  # the versions are on the further lines
+            cause = f"{' '.join(str(error).split())}. Install the same versions on every node"
         raise UsageError(f"cannot join the Ray cluster at {address}: {cause}") from None
     try:
         yield Cluster(ray)

@@ -19,7 +19,9 @@ OPEN_ARGUMENTS: dict[str, Any] = (
 _DECODER_LIMITS = {"max_pixels": str(MOST_PIXELS)}
 
 
-def open_file(path: Path) -> InputContainer:
+def open_file(path: Path, *, header_only: bool = False) -> InputContainer:
+    """FFmpeg decodes a frame as it opens a file, which takes 10 to 30 times as long as the rest."""
+    allowed = {"protocol_whitelist": "file", "format_whitelist": ",".join(FORMATS)}
     if not path.exists():
         raise InputError("no such file or folder")
     if not path.is_file():
@@ -34,7 +36,7 @@ def open_file(path: Path) -> InputContainer:
             "r",
             format="mjpeg" if is_pictures else None,
             options=_DECODER_LIMITS,
-            container_options={"protocol_whitelist": "file", "format_whitelist": ",".join(FORMATS)},
+            container_options=allowed | ({"codec_whitelist": "none"} if header_only else {}),
             **OPEN_ARGUMENTS,
         )
     except av.FFmpegError as error:

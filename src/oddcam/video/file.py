@@ -1,10 +1,12 @@
 """A video file, read packet by packet so that damage costs only the damaged part."""
 
 import math
+from bisect import insort
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
+from statistics import median_low
 
 import av
 import numpy as np
@@ -20,16 +22,17 @@ from oddcam.video.container import (
     video_stream,
 )
 from oddcam.video.decoding import Decoder, needed, tune
-from oddcam.video.formats import format_of
+from oddcam.video.formats import FORMATS, format_of
 from oddcam.video.integrity import ContainerCheck
 from oddcam.video.picture import Picture
 from oddcam.video.read_report import Damage, ReadReport
-from oddcam.video.recording import Metadata, Recording
+from oddcam.video.recording import STILL_GAP, Metadata, Recording
 from oddcam.video.request import Request
 from oddcam.video.timing import Slot, Timeline
 
 _DEFAULT_RATE = 25.0  # frames a second, as FFmpeg assumes
-_PAUSE = 2.0  # seconds without a frame, if that is also many frames' time
+_PAUSE = 10  # usual intervals without a frame, if that is also over `STILL_GAP`
+_WHOLE_HEADER = {".mp4", ".mov", ".m4v"}  # its header tells all, without a frame being decoded
 _LOOK_AHEAD = 32  # packets; twice the reordering that H.264 allows
 
 
@@ -49,17 +52,33 @@ class VideoFile(Recording):
         return sizes
 
     def _metadata(self) -> Metadata:
+        if self.path.suffix.lower() in _WHOLE_HEADER and not self.fps:
+            with open_file(self.path, header_only=True) as container:
+                if format_of(container) is FORMATS["mov"] and container.duration:
+                    return self._metadata_of(container)
         with open_file(self.path) as container:
-            stream = video_stream(container)
-            size = stream.codec_context.width, stream.codec_context.height
-            duration = (container.duration or 0) / av.time_base
-            if self.fps or not duration or not format_of(container).stated_length:
-                report = ReadReport(self.source)
-                deque(self._slots(container, stream, Request(()), report), 0)
-                duration = report.duration
-            return Metadata(
-                duration, size, creation_time(container), stores_display_order(container, stream)
-            )
+            return self._metadata_of(container)
+
+    def _metadata_of(self, container: InputContainer) -> Metadata:
+        stream = video_stream(container)
+        size = stream.codec_context.width, stream.codec_context.height
+        duration = (container.duration or 0) / av.time_base
+        frames = stream.frames
+        if self.fps or not duration or not format_of(container).stated_length:
+            report = ReadReport(self.source)
+            deque(self._slots(container, stream, Request(()), report), 0)
+            duration, frames = report.duration, report.frames
+        interval = duration / frames if frames else 0.0
+        if not (self.fps or 0 < interval <= STILL_GAP):  # a time-lapse, or only a long pause?
+            interval = self._first_interval()
+        can_skip = stores_display_order(container, stream)
+        return Metadata(duration, size, creation_time(container), can_skip, interval)
+
+    def _first_interval(self) -> float:
+        with open_file(self.path) as container:
+            slots = self._slots(container, video_stream(container), Request(()), ReadReport(""))
+            times = sorted(slot.time for slot in islice(slots, _LOOK_AHEAD))
+        return float(median_low(np.diff(times))) if len(times) > 1 else 0.0
 
     def _read(self, request: Request, report: ReadReport) -> Iterator[Picture]:
         with open_file(self.path) as container:
@@ -87,10 +106,11 @@ class VideoFile(Recording):
         )
         check = ContainerCheck(container, stream)
         frame_time = 1 / rate
-        for slot, before in _with_time_before(timeline.number(check.slots())):
+        nearby: deque[float] = deque(maxlen=2 * _LOOK_AHEAD)  # the times of the latest slots read
+        for slot, before in _with_time_before(timeline.number(check.slots()), nearby):
             slot.is_wanted = slot.index >= 0 and request.wants(slot.time, before)
-            if before is not None and slot.time - before > max(_PAUSE, 10 / rate):
-                report.pauses.append((before, slot.time))
+            if before is not None and _is_pause(slot.time - before, nearby):
+                insort(report.pauses, (before, slot.time))
             elif before is not None and slot.index >= report.frames:
                 frame_time = slot.time - before
             if slot.index >= report.frames:
@@ -103,7 +123,14 @@ class VideoFile(Recording):
             report.damage.append(Damage(report.duration, end, "the file is cut short"))
 
 
-def _with_time_before(slots: Iterable[Slot]) -> Iterator[tuple[Slot, float | None]]:
+def _is_pause(gap: float, nearby: Iterable[float]) -> bool:
+    """Measured against the frames around it, since a time-lapse's header may state any rate."""
+    return gap > STILL_GAP and gap > _PAUSE * median_low(np.diff(sorted(nearby)))
+
+
+def _with_time_before(
+    slots: Iterable[Slot], nearby: deque[float]
+) -> Iterator[tuple[Slot, float | None]]:
     """Each slot with the time of the frame that is shown before it, which may be stored later."""
     times: dict[int, float] = {}
     ahead: deque[Slot] = deque()
@@ -112,6 +139,7 @@ def _with_time_before(slots: Iterable[Slot]) -> Iterator[tuple[Slot, float | Non
         for slot in islice(coming, _LOOK_AHEAD - len(ahead)):
             ahead.append(slot)
             times[slot.index] = slot.time
+            nearby.append(slot.time)
         if not ahead:
             return
         slot = ahead.popleft()

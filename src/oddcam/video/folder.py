@@ -2,22 +2,30 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from datetime import tzinfo
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 import av
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageOps
 
 from oddcam.errors import InputError
+from oddcam.video.layouts import RecorderClock
 from oddcam.video.picture import Picture, check_size
 from oddcam.video.read_report import Damage, ReadReport
-from oddcam.video.recording import Metadata, Recording
+from oddcam.video.recording import STILL_GAP, Metadata, Recording
 from oddcam.video.request import Request
 
-_DEFAULT_RATE = 10.0
+_DEFAULT_RATE = 10.0  # frames a second
 _LOSSLESS = ("BMP", "PNG", "PPM", "TIFF")
 _FORMATS = (*_LOSSLESS, "JPEG", "WEBP")  # some others run outside programs
+_EXIF_TIME = (
+    ExifTags.Base.DateTimeOriginal,
+    ExifTags.Base.SubsecTimeOriginal,
+    ExifTags.Base.OffsetTimeOriginal,
+)
 _PILLOW_ERRORS = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
 
 # Pillow warns of a size that `check_size` is about to refuse.
@@ -25,35 +33,54 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 class FrameFolder(Recording):
+    is_folder = True
+
     def __init__(
-        self, source: str, files: Sequence[Path], fps: float | None, zone: tzinfo | None
+        self, source: str, files: Sequence[Path], fps: float | None, clock: RecorderClock
     ) -> None:
-        super().__init__(source, fps, zone)
+        super().__init__(source, fps, clock)
         self.files = [file.absolute() for file in files]
-        self._rate = fps or _DEFAULT_RATE
+        # Of each picture, and last of the end.
+        self._times = np.arange(len(files) + 1) / (fps or _DEFAULT_RATE)
 
     def _files(self) -> list[Path]:
         return self.files
 
     def _metadata(self) -> Metadata:
-        return Metadata(len(self.files) / self._rate)
+        return Metadata(float(self._times[-1]), interval=float(self._times[-1]) / len(self.files))
+
+    def _describe(self, report: ReadReport) -> None:
+        if not self.fps:
+            report.note_assumed_rate(_DEFAULT_RATE)
 
     def _read(self, request: Request, report: ReadReport) -> Iterator[Picture]:
-        if not self.fps:
-            report.note_assumed_rate(self._rate)
-        report.frames, report.duration = len(self.files), len(self.files) / self._rate
+        self._describe(report)
+        times = self._times.tolist()
+        report.frames, report.duration = len(self.files), times[-1]
         after_break = False
         for index, file in enumerate(self.files):
-            time, before = index / self._rate, (index - 1) / self._rate if index else None
-            if not request.wants(time, before):
+            time, end = times[index : index + 2]
+            if not request.wants(time, times[index - 1] if index else None):
                 after_break = after_break or not request.covers(time)
             elif decoded := _decode(file):
                 yield Picture(index, time, decoded, after_break=after_break)
                 after_break = False
             else:
-                end = (index + 1) / self._rate
                 report.damage.append(Damage(time, end, f"{file.name} is damaged", 1))
-                after_break = True
+                after_break = after_break or end - time <= STILL_GAP  # stills share no motion
+
+
+def exif_time(file: Path) -> datetime | Literal["damaged"] | None:
+    """When the picture was taken. It has a zone only if the tags give one."""
+    try:
+        with Image.open(file, formats=_FORMATS) as image:
+            tags = image.getexif().get_ifd(ExifTags.IFD.Exif)
+    except _PILLOW_ERRORS:
+        return "damaged"
+    taken, fraction, offset = (str(tags.get(tag, "")).strip("\0 :") for tag in _EXIF_TIME)
+    with suppress(ValueError):
+        return datetime.fromisoformat(f"{taken.replace(':', '-', 2)}.{fraction or 0}{offset}")
+    return None
 
 
 def are_masks(files: Sequence[Path]) -> bool:

@@ -1,8 +1,9 @@
 """Recordings as the one stream of small grey frames that detectors take."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple, Protocol
 
 from oddcam.arrays import Pixels, Size
@@ -10,7 +11,7 @@ from oddcam.parallel import read_ahead
 from oddcam.video.framing import WHOLE_VIEW, Crop, Framing
 from oddcam.video.picture import Picture, Scaler
 from oddcam.video.read_report import ReadReport
-from oddcam.video.recording import Recording
+from oddcam.video.recording import Recording, playback_step
 from oddcam.video.request import Request, Span
 
 
@@ -94,14 +95,19 @@ def analysed_frames(
     advance: Callable[[float], None] | None = None,
     reports: dict[int, ReadReport] | None = None,
 ) -> Iterator[Frame]:
-    """The frames of each segment in turn. `advance` is told the seconds of footage read.
+    """The frames of each segment in turn. `advance` is told the playback seconds read.
 
     `reports` is given each source's report, which is final once a later source's frame has come.
     """
     for frame in read_ahead(_frames(segments, viewer, {} if reports is None else reports)):
         if advance:
-            advance(frame.elapsed or 0.0)
+            advance(playback_step(frame.elapsed or 0.0))
         yield frame
+
+
+def _has_end_between(spans: Sequence[Span], after: float, until: float) -> bool:
+    place = bisect_right(spans, after, key=lambda span: span[1])
+    return place < len(spans) and spans[place][1] <= until
 
 
 def _frames(
@@ -112,14 +118,13 @@ def _frames(
         maker.next_source(ended_at if follows else None)
         first = recording.metadata.size
         shrunk_to = viewer.view_size_for(first) if all(first) else None
-        began, before = recording.started_at, 0.0
+        before = 0.0
         report = reports[source] = ReadReport(recording.source)
         for picture in recording.pictures(Request(spans, viewer.rate, shrunk_to), report):
-            is_paused = any(before < end <= picture.time for _, end in report.pauses[-40:])
+            is_paused = _has_end_between(report.pauses, before, picture.time)
             if is_paused or any(before < start <= picture.time for start, _ in spans):
                 maker.next_source(None)
             before = picture.time
-            now = began + timedelta(seconds=picture.time) if began else None
-            yield maker.frame(picture, source, now)
+            yield maker.frame(picture, source, recording.wall_clock(picture.time))
         is_whole = report.size and not any(d.end >= before for d in report.damage[-1:])
         ended_at = report.duration if is_whole else None

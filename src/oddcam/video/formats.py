@@ -46,6 +46,8 @@ class Format:
     stated_length: Literal["video stream", "longest stream", "frame count"] | None = None
     is_hole: Callable[[Jump], bool] | None = None  # data is missing, and FFmpeg does not say so
     overhead_every: int | None = None  # bytes of a packet for each byte that the container adds
+    trailer: bytes | None = None  # begins an index at its end, which FFmpeg reports as an error
+    has_counters: bool = False  # they start again where files were joined, which looks like a loss
 
 
 _PLAIN = Format()
@@ -56,9 +58,10 @@ FORMATS = {
     "asf": Format(stores_pts=False),
     "avi": Format(stores_pts=False, stated_length="frame count"),
     "flv": Format(stated_length="longest stream", is_hole=_flv_hole),
+    "hxvs": Format(trailer=b"HXFI"),  # the .264 and .265 files of HiSilicon-based cameras
     "matroska": Format(stores_dts=False, stated_length="longest stream", is_hole=_matroska_hole),
     "mov": Format(stated_length="video stream"),
-    "mpegts": Format(is_hole=_transport_stream_hole, overhead_every=20),
+    "mpegts": Format(is_hole=_transport_stream_hole, overhead_every=20, has_counters=True),
     **dict.fromkeys(("dhav", "dv", "gif", "ifv", "ivf", "mpeg", "mpegvideo", "mxf"), _PLAIN),
     **dict.fromkeys(("nut", "ogg", "rm", "wtv", "yuv4mpegpipe"), _PLAIN),
     **dict.fromkeys(("av1", "h263", "h264", "hevc", "m4v", "mjpeg", "mpjpeg"), _ELEMENTARY),

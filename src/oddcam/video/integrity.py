@@ -1,5 +1,6 @@
 """A file's packets, and the damage that FFmpeg passes over in silence: holes, or an early end."""
 
+from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,8 @@ from oddcam.video.timing import Slot
 _SLACK = 2.5  # frames by which an intact file may fall short of its stated length
 _AUDIO_SLACK = 0.25  # seconds; audio may start early or run on
 _ZEROS = bytes(64)
+_MARKED_AT_A_JOIN = 2  # packets: the last one, or the one before it, since the parser holds one
+_TRAILER_WITHIN = 256  # bytes after the last packet, whose size leaves out the wrapper's headers
 
 
 class ContainerCheck:
@@ -27,10 +30,26 @@ class ContainerCheck:
         self._packets = 0
         self._broke_off = False
         self._next_byte: int | None = None
+        self._furthest_byte = 0
         self._skipped_bytes = 0
         self._last_video_time: float | None = None
 
     def slots(self) -> Iterator[Slot]:
+        if not self._format.has_counters:
+            yield from self._slots()
+            return
+        # At a join, FFmpeg marks one of the last packets before the next file's keyframe. If such
+        # a packet really lacks data, the decoder says so.
+        held: deque[Slot] = deque()
+        for slot in self._slots():
+            for earlier in held if slot.packet.is_keyframe else ():
+                earlier.is_suspect &= not earlier.packet.is_corrupt
+            held.append(slot)
+            if len(held) > _MARKED_AT_A_JOIN:
+                yield held.popleft()
+        yield from held
+
+    def _slots(self) -> Iterator[Slot]:
         try:
             for packet in self._container.demux():
                 if not packet.size:
@@ -42,7 +61,7 @@ class ContainerCheck:
                     is_broken = self._follows_hole(packet) or self._is_blanked(packet)
                     yield Slot(packet, packet.is_corrupt or lacks_start or is_broken)
         except (av.FFmpegError, IndexError):  # PyAV's, when damage makes up a new stream
-            self._broke_off = True
+            self._broke_off = not self._is_at_trailer()
 
     def seconds_missing(self) -> float | None:
         """After the pass: None if the file ended where it should."""
@@ -60,11 +79,19 @@ class ContainerCheck:
                 )
             every = self._format.overhead_every
             self._next_byte = packet.pos + packet.size + (packet.size // every if every else 0)
+            self._furthest_byte = max(self._furthest_byte, self._next_byte)
         stamp = packet.dts if packet.pts is None else packet.pts
         if stamp is not None and (packet.stream is self._stream or self._counts_all_streams):
             tick = float(packet.time_base)
             end = tick * stamp + max(tick * (packet.duration or 0), self._frame_time)
             self._end = max(self._end, end)
+
+    def _is_at_trailer(self) -> bool:
+        if self._format.trailer is None:
+            return False
+        with open(self._container.name, "rb") as file:
+            file.seek(self._furthest_byte)
+            return self._format.trailer in file.read(_TRAILER_WITHIN)
 
     def _is_blanked(self, packet: Any) -> bool:
         """A lost disk block reads as zeros, which these codecs allow only before a start code."""

@@ -4,6 +4,7 @@ That is what lets a reader skip what it does not need, and still number the rest
 """
 
 import heapq
+import math
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -35,6 +36,7 @@ class Timeline:
         self._offset = 0.0
         self._dts: float | None = None
         self._pts = -1 / rate
+        self._latest_pts = -math.inf
         self._origin: float | None = None
         self._index, self._time = -1, -1 / rate
         self._suspect_until = -1
@@ -72,7 +74,12 @@ class Timeline:
             dts = packet.dts * tick + self._offset
             if self._dts is not None and dts < self._dts - _CLOCK_RESET:
                 self._offset += self._dts + 1 / self.rate - dts
+            # A keyframe is shown after all that is stored before it, unless two files were joined.
+            overlap = self._latest_pts - (shown * tick + self._offset)
+            if packet.is_keyframe and shown == packet.pts and _TICK < overlap < 2 * _CLOCK_RESET:
+                self._offset += overlap + 1 / self.rate
             self._dts = packet.dts * tick + self._offset
+        self._latest_pts = max(self._latest_pts, shown * tick + self._offset)
         return float(shown * tick + self._offset)
 
     def _assign(self, timestamp: float | None, slot: Slot) -> None:

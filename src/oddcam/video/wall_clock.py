@@ -1,34 +1,65 @@
-"""Wall-clock times, as recorders write them into names and as users type them."""
+"""Wall-clock times, their zones, and how users type them."""
 
 import math
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from pathlib import Path
+from datetime import datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from oddcam.errors import UsageError
 
-_DATE_AND_TIME = re.compile(
-    r"(?<!\d)((?:19|20)\d\d)\D?(\d\d)\D?(\d\d)\D{0,4}(\d\d)\D?(\d\d)\D?(\d\d)(?:\d{3})?"
-    r"(Z(?![a-zA-Z])|\+[01]\d:?[0134][05](?!\d))?(?!\d)"
-)
-_UNIX_TIME = re.compile(r"(?<![\da-fA-F])(1[4-9]\d{8})(?:\d{3})?(?![\da-fA-F])")
+_ZONE_HOURS = {
+    "EST": -5,
+    "EDT": -4,
+    "CDT": -5,
+    "MST": -7,
+    "MDT": -6,
+    "PST": -8,
+    "PDT": -7,
+    "HST": -10,
+    "AKST": -9,
+    "AKDT": -8,
+    "CET": 1,
+    "CEST": 2,
+    "EET": 2,
+    "EEST": 3,
+    "JST": 9,
+    "KST": 9,
+    "AWST": 8,
+    "AEST": 10,
+    "AEDT": 11,
+    "NZST": 12,
+    "NZDT": 13,
+}
+# Each of the last four is the name of several zones.
+ZONE_NAMES = (*_ZONE_HOURS, "AST", "BST", "CST", "IST")
+_UNIT_SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
+_LARGEST_OFFSET = 100 * 365 * 86_400  # seconds; a clock that was never set starts in 1970
 
 
-def time_in_path(path: Path, zone: tzinfo | None) -> datetime | None:
-    """As in `door_2027-01-02_18-30-00.mp4`, `2027-01-02/18/30.00.mp4` or `1798914600.mp4`."""
-    for depth in range(1, 6):
-        text = "/".join(path.parts[-depth:])
-        for match in _DATE_AND_TIME.finditer(text):
-            # A time that lies wholly in a folder's name is that of an export, not of this file.
-            if match.end() > len(text) - len(path.name):
-                with suppress(ValueError):
-                    typed = "{}{}{}T{}{}{}{}".format(*match.groups(""))
-                    return in_zone(datetime.fromisoformat(typed), zone)
-    if seconds := _UNIX_TIME.search(path.stem):
-        return in_zone(datetime.fromtimestamp(int(seconds[1]), UTC), zone)
-    return None
+class AmbiguousTime(Exception):
+    """Its text completes the sentence "The name …"."""
+
+
+def with_named_zone(written: datetime, name: str, zone: tzinfo | None) -> datetime:
+    """`name` is as in a file's name: `Z`, `-0800`, `GMT+1` or `EST`. `zone` is the user's."""
+    if name not in ZONE_NAMES:
+        found = re.search(r"([+-])(\d\d?):?(\d\d)?$", name)
+        sign, hours, minutes = found.groups("0") if found else ("+", "0", "0")
+        offset = timedelta(hours=int(sign + hours), minutes=int(sign + minutes))
+        return written.replace(tzinfo=timezone(offset))
+    for fold in 0, 1:
+        if (local := written.replace(tzinfo=zone, fold=fold).astimezone(zone)).tzname() == name:
+            return local
+    if name not in _ZONE_HOURS:
+        raise AmbiguousTime(f"has {name}, which is the name of several time zones (see --timezone)")
+    return written.replace(tzinfo=timezone(timedelta(hours=_ZONE_HOURS[name])))
+
+
+def is_repeated(written: datetime, zone: tzinfo | None) -> bool:
+    """Whether the clocks of `zone` showed this time twice."""
+    first, second = (written.replace(tzinfo=zone, fold=fold).timestamp() for fold in (0, 1))
+    return first < second
 
 
 def in_zone(moment: datetime, zone: tzinfo | None) -> datetime:
@@ -43,6 +74,23 @@ def parse_zone(name: str | None) -> tzinfo | None:
         return None if name is None else ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise UsageError(f"unknown time zone {name!r}; give one such as Europe/Berlin") from None
+
+
+def parse_offset(typed: str | float | timedelta | None) -> timedelta:
+    """Seconds, `-1:30:00` or `+2d1h30m`. `1:30` could be hours or minutes, and is refused."""
+    if typed is None or isinstance(typed, timedelta):
+        return typed or timedelta()
+    text = re.sub(r"\s", "", str(typed)).replace("−", "-").lower()
+    text = re.sub(r"^([+-]?)(\d+):(\d\d):([\d.]+)$", r"\1\2h\3m\4s", text)
+    if re.fullmatch(r"[+-]?(\d+(\.\d+)?|(\d+(\.\d+)?[dhms])+)", text):
+        parts = re.findall(r"([\d.]+)([dhms]?)", text)
+        seconds = sum(float(count) * _UNIT_SECONDS.get(unit, 1) for count, unit in parts)
+        if seconds <= _LARGEST_OFFSET:
+            return timedelta(seconds=-seconds if text[0] == "-" else seconds)
+    raise UsageError(
+        f"{str(typed)!r} is not a clock offset: give seconds, H:MM:SS, or as in +1h or -2m30s, "
+        "up to 100 years"
+    )
 
 
 def parse_moment(typed: str | float | datetime, zone: tzinfo | None) -> float | datetime:

@@ -2,8 +2,11 @@ const video = byId("video");
 const heatSheet = new Image();
 let playing = null;
 
-// `time` is in the source; without it the clip starts shortly before the event.
-function play(event, details, time = event.start - (event.kind === "left-object" ? 10 : 1)) {
+// Stills are played faster than they were taken.
+const playedSpan = ({ played, start, end }) => played ?? [start, end];
+
+// `time` is on the clock of `clipStart`; without it the clip starts shortly before the event.
+function play(event, details, time = playedSpan(event)[0] - (event.kind === "left-object" ? 10 : 1)) {
   playing = event;
   byId("reason").textContent = event.reason;
   byId("details").textContent = details;
@@ -55,7 +58,9 @@ function onReview(step, redraw, keys = {}) {
 }
 
 // Which entry of the track is on screen, or -1 between and around the alarms.
-function trackIndex({ track, clipStart, start, end }) {
+function trackIndex(event) {
+  const { track, clipStart } = event;
+  const [start, end] = playedSpan(event);
   const time = clipStart + video.currentTime + 0.002;
   const index = track.findLastIndex(([each]) => each <= time);
   const usualGap = (end - start) / Math.max(1, track.length - 1);

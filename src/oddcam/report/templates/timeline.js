@@ -36,7 +36,7 @@ function drawAxis(context, sources, [from, to], toX, width, floor, nameOf) {
     context.fillText(words, x + 3, floor + 14);
     free = right;
   };
-  for (const { offset, duration, damage, shortName } of sources) {
+  for (const { offset, duration, damage, shortName, startedAt } of sources) {
     if (offset > to || offset + duration < from) continue;
     const [left, right] = [Math.max(0, toX(offset)), Math.min(width, toX(offset + duration))];
     context.fillStyle = line;
@@ -47,7 +47,7 @@ function drawAxis(context, sources, [from, to], toX, width, floor, nameOf) {
     }
     if (sources.length > 1) label(shortName, left, right);
     for (let time = Math.max(0, Math.ceil((from - offset) / step)) * step; time < duration && offset + time < to; time += step) {
-      label(nameOf({ offset }, time), toX(offset + time), right);
+      label(nameOf({ offset, startedAt }, time), toX(offset + time), right);
     }
   }
 }
