@@ -8,7 +8,8 @@ from scenes import ground
 from scipy import linalg, ndimage
 
 from oddcam.detectors.calibration import DAY, Peaks, separate_peaks
-from oddcam.features.areas import parse_area, watched
+from oddcam.features.area_syntax import parse_area
+from oddcam.features.areas import watched
 from oddcam.features.components import ComponentFilter, lasting
 from oddcam.features.covariance import FEATURES, cell_covariances, log_euclidean, pixel_features
 from oddcam.features.flow import horn_schunck

@@ -7,13 +7,14 @@ from typing import Annotated, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from oddcam.errors import UsageError
-from oddcam.features.areas import Area, parse_area
+from oddcam.features.area_syntax import parse_area
+from oddcam.features.areas import Area
 
 ADJUSTABLE = ("sensitivity", "threshold", "watch", "ignore")  # without learning again
 
 TypedArea = Annotated[Area, BeforeValidator(lambda value: parse_area(value))]
 Sensitivity = Annotated[float, Field(ge=0.001, le=1000)]
-_AREA_HELP = "'x,y x,y x,y; ...' in pixels or shares, or a mask picture."
+_AREA_HELP = "'x,y x,y x,y; ...' in pixels, shares or %, or a mask picture."
 
 
 class Settings(BaseModel):

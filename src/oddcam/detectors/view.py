@@ -6,7 +6,7 @@ from oddcam.arrays import Floats, Size
 from oddcam.detectors.settings import S, Settings
 from oddcam.features.areas import crop_around, normalised, watched
 from oddcam.video.footage import Frame
-from oddcam.video.framing import Framing
+from oddcam.video.framing import WHOLE_VIEW, Framing
 
 
 def framing_of(settings: Settings, size: Size, frame_size: Callable[[Size], Size]) -> Framing:
@@ -25,4 +25,5 @@ def with_normalised_areas(settings: S, size: Size) -> S:
 def watched_mask(settings: Settings, frame: Frame, shape: tuple[int, ...]) -> Floats | None:
     """1 in the watched cells of a grid over the frame, or None if all are watched."""
     watch, ignore = settings.watch, settings.ignore
-    return watched(watch, ignore, frame.size, frame.crop, shape) if watch or ignore else None
+    is_whole = not (watch or ignore) and frame.crop == WHOLE_VIEW
+    return None if is_whole else watched(watch, ignore, frame.size, frame.crop, shape)

@@ -21,7 +21,8 @@ from pydantic import (
 )
 
 from oddcam.detectors.settings import Sensitivity
-from oddcam.features.areas import Area, parse_area
+from oddcam.features.area_syntax import parse_area
+from oddcam.features.areas import Area
 from oddcam.video.address import Address
 from oddcam.video.wall_clock import parse_zone
 
