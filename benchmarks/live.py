@@ -92,7 +92,7 @@ def answers(stack, folder):
     with (
         closing(Store(folder / "data")) as store,
         store.batch(),
-        patch("oddcam.live.store._MOST_WAITING", 10**6),
+        patch("oddcam.live.database._MOST_WAITING", 10**6),
     ):
         for number in range(100_000):
             start, kind = now - 25 * number - 60, ("speed", "presence", "crowd")[number % 3]

@@ -12,6 +12,8 @@ from oddcam.perception import networks
 
 os.environ["HF_HUB_OFFLINE"] = "1"  # tests use the weights that are there, and download none
 
+pytest_plugins = ["live_fixtures"]
+
 QUICK_SETTINGS = {
     "fusion": {},
     "ead-rbm": {"scales": "0.25", "steps": 300, "updates": 5},

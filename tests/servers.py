@@ -41,14 +41,15 @@ def is_listening(port):
 class Server:
     """Can be killed, and started again on the same port."""
 
-    def __init__(self, command, port, log):
-        self.command, self.port, self.log = command, port, log
+    def __init__(self, command, port, log, **options):
+        """`options` are for `Popen`."""
+        self.command, self.port, self.log, self.options = command, port, log, options
         self.start()
 
     def start(self):
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                self.command, stdout=log, stderr=log, cwd=self.log.parent
+                self.command, stdout=log, stderr=log, cwd=self.log.parent, **self.options
             )
         until(lambda: is_listening(self.port) or self.process.poll() is not None)
         assert self.process.poll() is None, self.log.read_text()
@@ -174,16 +175,16 @@ class Subscriber:
 class Watch(Server):
     """`oddcam watch`, with a config or else with the given arguments."""
 
-    def __init__(self, folder, *arguments, data=None, **config):
+    def __init__(self, folder, *arguments, data=None, options=None, **config):
         port, self.data = free_port(), data or folder / "data"
         if config:
             (folder / "site.yaml").write_text(json.dumps(config, default=os.fspath))
         arguments = arguments or ["site.yaml"]
-        options = "--port", str(port), "--data", self.data
+        where = "--port", str(port), "--data", self.data
         self.url = f"http://127.0.0.1:{port}"
         self.http = httpx.Client(base_url=self.url, timeout=30, trust_env=False)
-        command = [sys.executable, "-m", "oddcam", "watch", *arguments, *options]
-        super().__init__(command, port, folder / "oddcam.log")
+        command = [sys.executable, "-m", "oddcam", "watch", *arguments, *where]
+        super().__init__(command, port, folder / "oddcam.log", **options or {})
 
     def close(self, how=signal.SIGKILL):
         status = super().close(how)

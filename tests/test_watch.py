@@ -4,35 +4,24 @@ import base64
 import json
 import signal
 import socket
-import subprocess
 import time
-from contextlib import ExitStack, closing
+from contextlib import closing
 from itertools import cycle
 
 import av
 import cv2
 import psutil
 import pytest
-import servers
-from conftest import program
+from live_fixtures import LIKE_A_CAMERA
 from playwright.sync_api import expect
 from scenes import Scene, Thing, runner, wrong_way
 from servers import LOGIN, PASSWORD, Publisher, Subscriber, Watch, WebServer, until
-from videos import X264, write_video
+from videos import write_video
 
 import oddcam
 from oddcam.live.feed import Feed
 from oddcam.video.address import Address
 from oddcam.video.stream import connect
-
-LIKE_A_CAMERA = X264 | {"bf": "0", "g": "10"}
-
-
-@pytest.fixture
-def keep():
-    """Closes what it is given at the end of the test."""
-    with ExitStack() as stack:
-        yield lambda thing: stack.enter_context(closing(thing))
 
 
 @pytest.fixture(scope="module")
@@ -40,23 +29,6 @@ def two_incidents(tmp_path_factory):
     """18 s that loop smoothly: a runner, and then someone going the wrong way."""
     images = Scene(runner(3), wrong_way(8), every=0).frames(18)
     return write_video(tmp_path_factory.mktemp("live") / "two.mp4", images, options=LIKE_A_CAMERA)
-
-
-@pytest.fixture(scope="module")
-def runners(tmp_path_factory):
-    """One every 7 s."""
-    images = Scene(runner(2), every=0).frames(7)
-    return write_video(tmp_path_factory.mktemp("live") / "run.mp4", images, options=LIKE_A_CAMERA)
-
-
-@pytest.fixture
-def rtsp(keep, tmp_path):
-    return keep(servers.mediamtx(program("mediamtx"), tmp_path))
-
-
-@pytest.fixture
-def broker(keep, tmp_path):
-    return keep(servers.mosquitto(program("mosquitto"), tmp_path))
 
 
 def stream_of(rtsp, login=LOGIN):
@@ -205,42 +177,18 @@ def test_nothing_is_lost_to_an_outage_and_a_kill(keep, broker, runners, model_fi
     until(lambda: ids <= {json.loads(each)["id"] for each in listener.on("oddcam/yard/event")})
 
 
-@pytest.fixture
-def disk(tmp_path):
-    """A folder, and a way to fill and free it. Where none may mount, writes are barred."""
-    (folder := tmp_path / "disk").mkdir()
-    mounting = subprocess.run(
-        ["mount", "-t", "tmpfs", "-o", "size=8m", "none", folder], check=False
-    )
-
-    def set_full(watch, is_full):
-        if mounting.returncode:
-            parent = psutil.Process(watch.process.pid)
-            for process in parent, *parent.children(recursive=True):
-                process.rlimit(psutil.RLIMIT_FSIZE, (0 if is_full else -1, -1))
-        elif is_full:
-            with pytest.raises(OSError, match="No space"):
-                (folder / "filler").write_bytes(bytes(2**24))
-        else:
-            (folder / "filler").unlink()
-
-    yield folder, set_full
-    if not mounting.returncode:
-        subprocess.run(["umount", "--lazy", folder], check=True)
-
-
 def test_a_full_disk_loses_no_event(disk, keep, runners, model_file, tmp_path):
     hook, camera = keep(WebServer()), {"url": runners, "model": model_file}
-    (folder, set_full), notify = disk, {"webhook": hook.url, "cooldown": 0}
+    folder, notify = disk.folder, {"webhook": hook.url, "cooldown": 0}
     watch = keep(Watch(tmp_path, data=folder, cameras={"a": camera, "b": camera}, notify=notify))
     stored = until(watch.ended)
-    set_full(watch, True)
+    disk.set_full(True, watch)
     until(lambda: watch.http.get("/healthz").status_code == 503)
     count = len(hook.posts)
     until(lambda: len(hook.posts) >= count + 2)
     assert watch.states() == ["watching", "watching"]
     assert watch.http.get(stored[0]["thumbnail"]).is_success
-    set_full(watch, False)
+    disk.set_full(False, watch)
     until(lambda: watch.http.get("/healthz").is_success)
     notified = {post["id"] for post in hook.posts}
     assert notified <= {event["id"] for event in watch.events()}

@@ -1,46 +1,14 @@
 """The API and its guards, on a store that the tests fill."""
 
-import sqlite3
 import time
 from contextlib import closing
-from dataclasses import replace
-from datetime import UTC, datetime
 
 import pytest
+from live_fixtures import add_event
 from playwright.sync_api import expect
-from scenes import Scene
 from servers import Watch, WebServer, until
-from videos import write_video
 
-from oddcam import InputError
-from oddcam.live.config import Retention
-from oddcam.live.messages import EventUpdate
-from oddcam.live.publisher import clip_path
-from oddcam.live.retention import prune
-from oddcam.live.store import Filter, Store
-
-OVERLAY = {
-    "track": [],
-    "crop": [0, 0, 1, 1],
-    "heatColumns": 1,
-    "start": 0,
-    "end": 2,
-    "clipStart": 0,
-}
-
-
-def add_event(store, start, camera="yard", **changes):
-    moment, name = datetime.fromtimestamp(start, UTC), f"{round(start * 1000):012x}000000"
-    seen = EventUpdate(
-        name, moment, 2, False, 1.5, "speed", "fast", False, b"", b"", {"overlay": OVERLAY}, {}
-    )
-    store.put(camera, replace(seen, **changes), is_provisional=False)
-    return name
-
-
-@pytest.fixture(scope="module")
-def quiet(tmp_path_factory):
-    return write_video(tmp_path_factory.mktemp("quiet") / "quiet.mp4", Scene(every=0).frames(2))
+from oddcam.live.store import Store
 
 
 @pytest.fixture(scope="module")
@@ -144,27 +112,3 @@ def test_a_page_that_others_can_reach_needs_a_token(tmp_path, quiet, model_file,
         page.keyboard.press("Enter")
         expect(page.locator(".camera .name")).to_have_text("yard")
         assert token not in page.url + watch.log.read_text()
-
-
-def test_retention_spares_what_the_user_has_marked(tmp_path):
-    def left():
-        return [row["id"] for row in store.events(Filter(), 99)][::-1]
-
-    (tmp_path / "clips").mkdir()
-    with closing(Store(tmp_path)) as store:
-        ids = [add_event(store, time.time() - days * 86_400) for days in (50, 45, 40, 9, 8, 7, 6)]
-        for name in ids:
-            clip_path(tmp_path, name).write_bytes(bytes(100_000))
-        store.mark(ids[0], "starred", True)
-        store.mark(ids[1], "normal", True)
-        prune(store, Retention())
-        assert left() == [*ids[:2], *ids[3:]]
-        prune(store, Retention(max_gb=0.00045))
-        assert left() == [*ids[:2], *ids[5:]] == sorted(p.stem for p in tmp_path.glob("clips/*"))
-
-
-def test_a_newer_store_is_refused(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "events.sqlite")) as database:
-        database.execute("PRAGMA user_version = 99")
-    with pytest.raises(InputError, match="newer oddcam"):
-        Store(tmp_path)

@@ -2,10 +2,18 @@
 
 from typing import Any
 
+import numpy as np
+
 from oddcam import detectors
+from oddcam.arrays import Size
 from oddcam.detectors.base import Detector
+from oddcam.errors import UsageError
+from oddcam.features.areas import crop_around, is_hidden, watched
 from oddcam.live.config import Camera
 from oddcam.live.messages import CameraOverrides
+from oddcam.video.framing import Crop
+
+_ANY_SIZE, _ANY_GRID = (1920, 1080), (32, 32)  # for checks whose result depends on neither
 
 
 class CameraSettings:
@@ -26,6 +34,20 @@ class CameraSettings:
     def untrained(self, overrides: CameraOverrides) -> Detector[Any]:
         settings = self._template.settings.model_dump() | self.adjustable(overrides)
         return detectors.create(self._template.name, settings)
+
+    def check_areas(self, overrides: CameraOverrides, size: Size | None, crop: Crop | None) -> None:
+        """Raise `UsageError` unless the areas would take effect.
+
+        `size` is that of the camera's pictures and `crop` that of its model, where they are known.
+        """
+        settings = self.adjustable(overrides)
+        watch, ignore = settings["watch"], settings["ignore"]
+        if size is None and any(np.max(polygon) > 1 for polygon in watch + ignore):
+            return  # pixels mean nothing yet
+        size = size or _ANY_SIZE
+        if any(is_hidden(polygon, ignore, size) for polygon in overrides.watch):
+            raise UsageError("an area to watch lies wholly inside an area to ignore")
+        watched(watch, ignore, size, crop or crop_around(watch, size), _ANY_GRID)
 
     def teach(self, detector: Detector[Any], overrides: CameraOverrides) -> None:
         """The given model's own lessons hold until the camera learns again."""

@@ -9,6 +9,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
 from typing import NamedTuple
 
+from oddcam.errors import InputError
 from oddcam.live.recorder import Recorder
 from oddcam.video.decoding import Decoder
 from oddcam.video.picture import Picture
@@ -23,6 +24,7 @@ _SKIP_DECODING = 2.0  # at which they are not even decoded, until the next keyfr
 _LONGEST_SKIP = 1.0  # seconds; however late it is, a frame a second keeps things in sight
 _LONGEST_GAP = 5.0  # seconds between frames; any more is a cut
 _IDLE = 0.5  # seconds without a packet, after which the caller gets a turn
+_LONGEST_WAIT = 60.0  # seconds of packets without a picture; keyframes come more often
 _READ_AHEAD = 20  # packets, of a file that is replayed at full speed
 
 
@@ -42,6 +44,7 @@ class Feed:
         self._is_paced = is_paced
         self._recorder = recorder
         self.dropped = 0
+        self.is_connected = False
 
     def captures(self, connection: Connection) -> Iterator[Capture | None]:
         """With None whenever a moment passes without one."""
@@ -64,9 +67,11 @@ class Feed:
 
         with ThreadPoolExecutor(1) as thread:
             receiving = thread.submit(receive)
+            self.is_connected = True
             try:
                 yield from self._decode(connection, arrivals)
             finally:
+                self.is_connected = False
                 hang_up.set()
             receiving.result()
 
@@ -78,8 +83,11 @@ class Feed:
         report = ReadReport("")
         decoder = Decoder(connection.stream, report, trusts_order=connection.trusts_order)
         index, before, analysed_at = -1, None, None
-        needs_keyframe = False
+        needs_keyframe, waited, asked_at = False, 0.0, time.monotonic()
         while True:
+            if (waited := waited + min(time.monotonic() - asked_at, _IDLE)) > _LONGEST_WAIT:
+                raise InputError(f"sent no picture that can be decoded for {_LONGEST_WAIT:.0f} s")
+            asked_at = time.monotonic()
             try:
                 arrival = arrivals.get(timeout=_IDLE)
             except queue.Empty:
@@ -100,8 +108,9 @@ class Feed:
                 stored = packet.dts * connection.tick
                 self.dropped += self._request.wants(stored, before)
                 index, before, analysed_at = index + 1, stored, None
+                yield None
             for picture in pictures:
-                seconds = picture.time
+                seconds, waited = picture.time, 0.0
                 is_wanted, index, before = self._request.wants(seconds, before), index + 1, seconds
                 is_overdue = analysed_at is None or seconds - analysed_at >= _LONGEST_SKIP
                 if is_wanted and backlog > _SKIP_ANALYSIS and not is_overdue:

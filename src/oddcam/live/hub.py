@@ -1,7 +1,5 @@
 """Everything that `watch` runs but the page."""
 
-import logging
-import sqlite3
 import threading
 import time
 from collections.abc import Iterator
@@ -12,16 +10,16 @@ from filelock import FileLock, Timeout
 
 from oddcam import detectors
 from oddcam.errors import UsageError
-from oddcam.live.config import Config
+from oddcam.live.camera_settings import CameraSettings
+from oddcam.live.config import Camera, Config
+from oddcam.live.housekeeping import Chore, chores, damage_notice
+from oddcam.live.messages import CameraOverrides
 from oddcam.live.notifier import Notifier
-from oddcam.live.retention import prune
 from oddcam.live.shared_networks import serving
 from oddcam.live.store import Store
 from oddcam.live.supervisor import CameraSupervisor
 
-_PRUNE_EVERY = 60.0  # seconds
-
-log = logging.getLogger(__name__)
+_SHUTDOWN_GRACE = 8.0  # seconds
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,17 +28,25 @@ class Hub:
     store: Store
     notifier: Notifier
     cameras: dict[str, CameraSupervisor]  # by id
+    chores: list[Chore]
     notice: str | None = None  # what cannot be seen, for want of pretrained weights
+
+    def problems(self) -> list[str]:
+        """What keeps oddcam itself from working now."""
+        found = [f"events cannot be stored: {self.store.problem}"] if self.store.problem else []
+        found += [chore.problem for chore in self.chores if chore.problem]
+        threads = *self.cameras.values(), *self.chores, *self.notifier.outboxes
+        return found + [f"{each.name} has stopped" for each in threads if not each.is_alive()]
+
+    def notices(self) -> list[str]:
+        """What the user should know, though oddcam has dealt with it."""
+        return [damage_notice(path) for path in self.store.set_aside()[-1:]]
 
 
 @contextmanager
 def running(config: Config, page: str) -> Iterator[Hub]:
     """`page` is the address that notifications link to."""
-    for camera in config.cameras.values():
-        if camera.model:
-            detectors.load(
-                camera.model
-            )  # a bad one is an error now, not a camera that never starts
+    settings = {camera.id: _checked_settings(camera) for camera in config.cameras.values()}
     config.data.mkdir(0o700, parents=True, exist_ok=True)
     for name in "clips", "models":
         (config.data / name).mkdir(0o700, exist_ok=True)
@@ -53,38 +59,37 @@ def running(config: Config, page: str) -> Iterator[Hub]:
         store.end_ongoing()
         notifier = stack.enter_context(closing(Notifier(config, store, page)))
         server, notice = stack.enter_context(serving(config))
-        supervisors = [
-            CameraSupervisor(config, camera, store, notifier, server)
+        supervisors = {
+            camera.id: CameraSupervisor(
+                config, camera, settings[camera.id], store, notifier, server
+            )
             for camera in config.cameras.values()
-        ]
+        }
         stop = threading.Event()
-        threads = [*supervisors, threading.Thread(target=_housekeeping, args=(config, store, stop))]
+        hub = Hub(
+            config, store, notifier, supervisors, chores(config, store, notifier, stop), notice
+        )
+        threads = *supervisors.values(), *hub.chores
         for thread in threads:
             thread.start()
         try:
-            yield Hub(
-                config,
-                store,
-                notifier,
-                {supervisor.camera.id: supervisor for supervisor in supervisors},
-                notice,
-            )
+            yield hub
         finally:
             stop.set()
-            for supervisor in supervisors:
+            for supervisor in supervisors.values():
                 supervisor.send("stop")
-            deadline = time.monotonic() + 8
+            deadline = time.monotonic() + _SHUTDOWN_GRACE
             for thread in threads:
                 thread.join(max(0, deadline - time.monotonic()))
 
 
-def _housekeeping(config: Config, store: Store, stop: threading.Event) -> None:
-    due = 0.0
-    while not stop.wait(1):
-        store.flush()
-        if time.monotonic() >= due:
-            due = time.monotonic() + _PRUNE_EVERY
-            try:
-                prune(store, config.retention)
-            except (sqlite3.OperationalError, OSError) as error:
-                log.warning("cannot remove old events: %s", error)
+def _checked_settings(camera: Camera) -> CameraSettings:
+    """A bad model or area is an error now, not a camera that never starts."""
+    given = detectors.load(camera.model) if camera.model else None
+    settings = CameraSettings(camera, given)
+    try:
+        crop = given.framing.crop if given and given.framing else None
+        settings.check_areas(CameraOverrides(), None, crop)
+    except UsageError as error:
+        raise UsageError(f"cameras.{camera.name}: {error}") from None
+    return settings

@@ -4,22 +4,26 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-from oddcam.detectors.detection import Kind, Layers
-from oddcam.events.event import PackedHeat
+from oddcam.arrays import Size
+from oddcam.detectors.detection import Kind
 from oddcam.features.areas import Area
+from oddcam.live.footprints import Footprint
+from oddcam.video.framing import Crop
 
-State = Literal["connecting", "learning", "watching", "offline"]
+State = Literal["connecting", "learning", "watching", "blind", "offline"]
 
 
 @dataclass(slots=True)
 class Status:
     state: State = "connecting"
-    problem: str | None = None
+    problem: str | None = None  # why it is blind or offline
     learned: float = 0.0  # the share of the learning time that has passed
     score: float | None = None
     analysed: int = 0
     dropped: int = 0
     picture: bytes | None = None
+    size: Size | None = None  # of its pictures
+    crop: Crop | None = None  # the part of the view that its model covers, if it has one
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +41,7 @@ class EventUpdate:
     thumbnail: bytes
     heat_sheet: bytes
     details: dict[str, Any]  # boxes, and what a page draws over the clip
-    footprint: dict[Kind, PackedHeat]
+    footprint: Footprint
 
 
 class HasLearned:
@@ -50,7 +54,7 @@ class CameraOverrides:
 
     watch: Area = ()
     ignore: Area = ()
-    lessons: dict[str, Layers] = field(default_factory=dict)
+    lessons: dict[str, Footprint] = field(default_factory=dict)
 
 
 Report = Status | EventUpdate | HasLearned

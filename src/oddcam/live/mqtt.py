@@ -39,6 +39,7 @@ class Broker:
             )
         if config.tls:
             client.tls_set()
+        client.suppress_exceptions = True  # or a failing callback would end its thread
         client.will_set(self._availability, "offline", 1, retain=True)
         client.reconnect_delay_set(1, 5)
         client.on_connect, client.on_message = self._on_connect, self._on_message
@@ -48,7 +49,7 @@ class Broker:
     def deliver(self, message: Message) -> None:
         if not self._client.is_connected():
             raise UndeliveredError("the broker is not connected")
-        topic = f"{self._config.topic}/{message['camera']}"
+        topic = "/".join(filter(None, (self._config.topic, message["camera"])))
         if picture := message.get("picture"):  # first, so that an automation finds it there
             self._client.publish(f"{topic}/picture", base64.b64decode(picture), 1)
         ending = "event" if message["type"] == "event" else "notice"
@@ -60,8 +61,9 @@ class Broker:
         except (RuntimeError, ValueError):
             raise UndeliveredError("the broker is not connected") from None
 
-    def show(self, camera: str, state: str, *, is_alarmed: bool) -> None:
-        text = json.dumps({"state": state, "unusual": "ON" if is_alarmed else "OFF"})
+    def show(self, camera: str, state: str, problem: str | None, *, is_alarmed: bool) -> None:
+        unusual = "ON" if is_alarmed else "OFF"
+        text = json.dumps({"state": state, "problem": problem, "unusual": unusual})
         if self._states.get(camera) != text:
             self._states[camera] = text
             self._client.publish(f"{self._config.topic}/{camera}/state", text, retain=True)
@@ -114,6 +116,8 @@ class Broker:
                 "platform": "sensor",
                 "state_topic": f"{topic}/state",
                 "value_template": "{{ value_json.state }}",
+                "json_attributes_topic": f"{topic}/state",
+                "json_attributes_template": "{{ {'problem': value_json.problem} | to_json }}",
             },
         }
         return {

@@ -7,9 +7,10 @@ import time
 from datetime import UTC, datetime
 
 from oddcam.live.config import Camera, Config
-from oddcam.live.messages import EventUpdate
+from oddcam.live.messages import EventUpdate, Status
 from oddcam.live.mqtt import Broker
 from oddcam.live.outbox import Channel, Message, Outbox
+from oddcam.live.retention_clock import DAY
 from oddcam.live.store import Store
 from oddcam.live.webhook import Webhook
 from oddcam.video.wall_clock import in_zone, parse_zone
@@ -26,7 +27,7 @@ class Notifier:
             self._broker,
             Webhook(notify.webhook) if notify.webhook else None,
         ]
-        keep_for = config.retention.days * 86_400
+        keep_for = config.retention.days * DAY
         self.outboxes = [Outbox(channel, store, keep_for) for channel in channels if channel]
 
     def event_began(self, camera: Camera, update: EventUpdate, *, is_provisional: bool) -> None:
@@ -50,24 +51,38 @@ class Notifier:
     ) -> None:
         kind = "offline" if problem else "online"
         reason = f"the camera is offline: {problem}" if problem else "the camera is back"
-        now = in_zone(datetime.now(UTC), parse_zone(self._config.timezone))
-        message = {"type": kind, "id": secrets.token_hex(9), "link": f"{self._page}/"}
-        self._post(message, camera, reason, now, picture)
+        self._post_notice(kind, camera, reason, picture)
 
-    def show(self, camera: Camera, state: str, *, is_alarmed: bool) -> None:
+    def problem_found(self, reason: str) -> None:
+        """With oddcam itself, and no one camera."""
+        self._post_notice("problem", None, reason, None)
+
+    def show(self, camera: Camera, status: Status, *, is_alarmed: bool) -> None:
         if self._broker:
-            self._broker.show(camera.id, state, is_alarmed=is_alarmed)
+            self._broker.show(camera.id, status.state, status.problem, is_alarmed=is_alarmed)
 
     def close(self) -> None:
         for outbox in self.outboxes:
             outbox.close()
 
+    def _post_notice(
+        self, kind: str, camera: Camera | None, reason: str, picture: bytes | None
+    ) -> None:
+        now = in_zone(datetime.now(UTC), parse_zone(self._config.timezone))
+        message = {"type": kind, "id": secrets.token_hex(9), "link": f"{self._page}/"}
+        self._post(message, camera, reason, now, picture)
+
     def _post(
-        self, message: Message, camera: Camera, reason: str, moment: datetime, picture: bytes | None
+        self,
+        message: Message,
+        camera: Camera | None,
+        reason: str,
+        moment: datetime,
+        picture: bytes | None,
     ) -> None:
         message |= {
-            "camera": camera.id,
-            "camera_name": camera.name,
+            "camera": camera and camera.id,
+            "camera_name": camera and camera.name,
             "reason": reason,
             "started_at": moment.isoformat(timespec="milliseconds"),
             "picture": base64.b64encode(picture).decode() if picture else None,

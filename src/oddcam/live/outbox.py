@@ -8,6 +8,7 @@ from collections import deque
 from typing import Any, Protocol
 
 from oddcam.backoff import Backoff
+from oddcam.live.failures import describe_failure
 from oddcam.live.store import Store
 
 Message = dict[str, Any]
@@ -24,6 +25,12 @@ class UndeliveredError(Exception):
         self.is_refusal = is_refusal
 
 
+def _as_undelivered(error: Exception) -> UndeliveredError:
+    if isinstance(error, UndeliveredError):
+        return error
+    return UndeliveredError(describe_failure(error), is_refusal=True)
+
+
 class Channel(Protocol):
     name: str
 
@@ -32,8 +39,9 @@ class Channel(Protocol):
     def close(self) -> None: ...
 
 
-class Outbox:
+class Outbox(threading.Thread):
     def __init__(self, channel: Channel, store: Store, keep_for: float) -> None:
+        super().__init__(name=f"the {channel.name} outbox", daemon=True)
         self.channel = channel
         self.delivered = 0
         self._store = store
@@ -42,11 +50,11 @@ class Outbox:
             "SELECT id, created FROM outbox WHERE channel = ? ORDER BY created", channel.name
         )
         self._waiting: deque[tuple[str, float, str | None]] = deque((n, t, None) for n, t in rows)
-        self._wake, self._stop = threading.Event(), threading.Event()
-        self._thread = threading.Thread(target=self._run, daemon=True)
-        self._thread.start()
+        self._wake, self._stopping = threading.Event(), threading.Event()
+        self.start()
 
-    def __len__(self) -> int:
+    @property
+    def undelivered(self) -> int:
         return len(self._waiting)
 
     def post(self, message: Message) -> None:
@@ -60,21 +68,22 @@ class Outbox:
         self._wake.set()
 
     def close(self) -> None:
-        self._stop.set()
+        self._stopping.set()
         self._wake.set()
-        self._thread.join(2)
+        self.join(2)
         self.channel.close()
 
-    def _run(self) -> None:
+    def run(self) -> None:
         backoff, problem = Backoff(0.25, 10), None
-        while not self._stop.is_set():
+        while not self._stopping.is_set():
             self._wake.clear()
             if not self._waiting:
                 self._wake.wait()
                 continue
             try:
                 self._deliver(*self._waiting[0])
-            except UndeliveredError as error:
+            except Exception as failure:
+                error = _as_undelivered(failure)
                 if problem != (problem := str(error)):
                     log.warning("%s: %s; it will be tried again", self.channel.name, problem)
                 self._waiting.rotate(-error.is_refusal)
@@ -91,8 +100,8 @@ class Outbox:
             if text
             else [row[0] for row in self._store.read(f"SELECT message {which}", *key)]
         )
-        if texts and time.time() - created < self._keep_for:
+        if texts and created > self._store.clock.cutoff(self._keep_for):
             self.channel.deliver(json.loads(texts[0]))
             self.delivered += 1
-        if not self._stop.is_set():
+        if not self._stopping.is_set():
             self._store.write_or_queue(key, (f"DELETE {which}", key))

@@ -78,6 +78,6 @@ class EventPublisher:
                 thumbnail(*known.peak),
                 heat_sheet([moment.heat.unpacked() for moment in event.moments]),
                 {"boxes": boxes_of(event), "overlay": overlay(event) | times},
-                {kind: cause.footprint for kind, cause in event.causes.items()},
+                event.footprint,
             )
         )

@@ -1,6 +1,8 @@
 """The event store's tables. A released step is never changed: add another."""
 
 import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from oddcam.errors import InputError
@@ -49,19 +51,41 @@ _STEPS = (
 )
 
 
-def open_database(path: Path) -> sqlite3.Connection:
-    database = sqlite3.connect(path, check_same_thread=False, timeout=2)
-    try:
-        (version,) = database.execute("PRAGMA user_version").fetchone()
-        if version > len(_STEPS):
-            raise InputError(f"{path}: is from a newer oddcam (schema {version}): upgrade oddcam")
+def open_database(path: Path | None) -> sqlite3.Connection:
+    """Created or migrated if need be. Without a path, it is an empty one in memory."""
+    with _connecting(path) as database:
+        version = _version(database, path)
         database.executescript(
             "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; "
-            "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON"
+            "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST"
         )
         for number, step in enumerate(_STEPS[version:], version + 1):
             database.executescript(f"BEGIN; {step}; PRAGMA user_version = {number}; COMMIT")
-    except sqlite3.Error as error:
-        raise InputError(f"{path}: cannot be opened as an event store ({error})") from None
-    database.row_factory = sqlite3.Row
     return database
+
+
+def open_without_writing(path: Path) -> sqlite3.Connection:
+    """For a full disk: not migrated, and locked, so that SQLite needs no shared-memory file."""
+    with _connecting(path) as database:
+        database.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA query_only = ON")
+        _version(database, path)
+        database.execute("SELECT 1 FROM events LIMIT 1").fetchall()
+    return database
+
+
+@contextmanager
+def _connecting(path: Path | None) -> Iterator[sqlite3.Connection]:
+    """The connection stays open unless the block fails."""
+    with ExitStack() as on_failure:
+        database = sqlite3.connect(path or ":memory:", check_same_thread=False, timeout=2)
+        database.row_factory = sqlite3.Row
+        on_failure.callback(database.close)
+        yield database
+        on_failure.pop_all()
+
+
+def _version(database: sqlite3.Connection, path: Path | None) -> int:
+    version: int = database.execute("PRAGMA user_version").fetchone()[0]
+    if version > len(_STEPS):
+        raise InputError(f"{path}: is from a newer oddcam (schema {version}): upgrade oddcam")
+    return version

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 from oddcam.detectors.detection import Detection
+from oddcam.events.linker import LONGEST_LULL
 from oddcam.events.pictures import snapshot
 from oddcam.live.messages import State, Status
 from oddcam.video.framing import WHOLE_VIEW
@@ -20,6 +21,7 @@ class StatusReporter:
         self._send = send
         self._picture: Picture | None = None
         self._detection: Detection | None = None
+        self._blind_for = 0.0  # seconds without the alarm that it takes to be watching again
         self._sent_at = self._previewed_at = self._preview_until = 0.0
 
     def set_state(self, state: State, problem: str | None = None) -> None:
@@ -37,7 +39,21 @@ class StatusReporter:
 
     def show(self, picture: Picture, detection: Detection | None = None) -> None:
         self._picture, self._detection = picture, detection
+        self.status.size = picture.size
         self.status.score = detection.score if detection else None
+
+    def detected(self, picture: Picture, detection: Detection) -> None:
+        """It is blind for as long as a `view-changed` event would go on."""
+        self.show(picture, detection)
+        frame = detection.frame
+        self.status.crop = frame.crop
+        if alarm := detection.alarms.get("view-changed"):
+            self._blind_for = LONGEST_LULL
+            self.set_state("blind", alarm.words or "the picture looks unlike the learned scene")
+            return
+        self._blind_for -= frame.elapsed or 0
+        if self._blind_for <= 0 or self.status.state != "blind":
+            self.set_state("watching")
 
     def request_previews(self) -> None:
         self._preview_until = time.monotonic() + _PREVIEW_FOR

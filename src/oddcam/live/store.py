@@ -1,31 +1,22 @@
-"""Events in SQLite. A write that fails, as on a full disk, waits in memory and is tried again."""
+"""The event store: events, the user's marks and each camera's drawn areas."""
 
 import json
 import logging
 import sqlite3
-import threading
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import ConfigDict, TypeAdapter
+from pydantic import TypeAdapter
 
-from oddcam.detectors.detection import Kind, Layers
-from oddcam.events.event import PackedHeat
 from oddcam.features.areas import Area
+from oddcam.live import footprints
+from oddcam.live.database import Database, Statement
 from oddcam.live.messages import CameraOverrides, EventUpdate
-from oddcam.live.schema import open_database
+from oddcam.live.retention_clock import RetentionClock
 
-Statement = tuple[str, Sequence[object]]
 Mark = Literal["starred", "normal"]
 
-_MOST_WAITING = 5000  # writes, which hold pictures
-_FOOTPRINT = TypeAdapter(
-    dict[Kind, PackedHeat], config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
-)
 _AREAS = TypeAdapter(dict[str, Area])
 
 log = logging.getLogger(__name__)
@@ -53,64 +44,11 @@ class Filter:
         return " AND ".join(given) or "1", list(given.values())
 
 
-class Store:
-    """Any thread may call it."""
-
+class Store(Database):
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.problem: str | None = None  # why writes are waiting
-        self._database = open_database(folder / "events.sqlite")
-        self._lock = threading.RLock()
-        self._waiting: dict[Hashable, list[Statement]] = {}
-        self._is_batching = False
-
-    def read(self, query: str, *values: object) -> list[Any]:
-        with self._lock:
-            return self._database.execute(query, values).fetchall()
-
-    def write(self, *statements: Statement) -> None:
-        """All or none of them, now. For a user who is there to be told if it fails."""
-        with self._lock, self._database:
-            for statement in statements:
-                self._database.execute(*statement).fetchall()
-
-    def write_or_queue(self, key: Hashable, *statements: Statement) -> None:
-        """All or none of them, now or as soon as can be. They replace any waiting under `key`."""
-        with self._lock:
-            if key in self._waiting or len(self._waiting) < _MOST_WAITING:
-                self._waiting[key] = list(statements)
-            if not self._is_batching:
-                self.flush()
-
-    @contextmanager
-    def batch(self) -> Iterator[None]:
-        """Make one transaction of the queued writes within."""
-        with self._lock:
-            self._is_batching = True
-            try:
-                yield
-            finally:
-                self._is_batching = False
-                self.flush()
-
-    def flush(self) -> None:
-        with self._lock:
-            try:
-                self.write(*chain.from_iterable(self._waiting.values()))
-                self._waiting.clear()
-            except sqlite3.OperationalError as error:
-                if self.problem is None:
-                    log.error("cannot store events (%s); they are kept in memory for now", error)
-                self.problem = str(error)
-                return
-            if self.problem:
-                log.info("events are being stored again")
-            self.problem = None
-
-    def close(self) -> None:
-        with self._lock:
-            self.flush()
-            self._database.close()
+        super().__init__(folder)
+        last_event = self.read("SELECT max(start) FROM events")[0][0]
+        self.clock = RetentionClock(folder / "clock.json", last_event)
 
     def put(self, camera: str, update: EventUpdate, *, is_provisional: bool) -> None:
         start = update.started_at.timestamp()
@@ -119,10 +57,7 @@ class Store:
             *(start + update.seconds, update.is_ongoing, update.score, update.kind, update.reason),
             *(is_provisional, update.has_clip),
         )
-        details, footprint = (
-            json.dumps(update.details),
-            _FOOTPRINT.dump_json(update.footprint).decode(),
-        )
+        details, footprint = json.dumps(update.details), footprints.packed(update.footprint)
         self.write_or_queue(
             update.id,
             (
@@ -167,14 +102,15 @@ class Store:
         self.write((f"UPDATE events SET {mark} = ? WHERE id = ?", (value, event_id)))
 
     def overrides(self, camera: str) -> CameraOverrides:
-        lessons: dict[str, Layers] = {
-            name: {kind: heat.unpacked() for kind, heat in _FOOTPRINT.validate_json(stored).items()}
-            for name, stored in self.read(
-                "SELECT id, footprint FROM events JOIN media ON event = id "
-                "WHERE camera = ? AND normal",
-                camera,
-            )
-        }
+        lessons = {}
+        for name, stored in self.read(
+            "SELECT id, footprint FROM events JOIN media ON event = id WHERE camera = ? AND normal",
+            camera,
+        ):
+            try:
+                lessons[name] = footprints.unpacked(stored)
+            except footprints.UNREADABLE:
+                log.warning("%s: event %s is damaged, so its mark is not applied", camera, name)
         rows = self.read("SELECT areas FROM cameras WHERE id = ?", camera)
         return CameraOverrides(
             lessons=lessons, **_AREAS.validate_json(rows[0][0] if rows else "{}")

@@ -23,9 +23,15 @@ _BT709, _BT601 = 1, 6  # FFmpeg's AVCOL_SPC_BT709 and AVCOL_SPC_SMPTE170M
 
 class ClipWriter:
     def __init__(
-        self, path: Path, size: Size, *, quality: int = 24, layout: dict[str, str] = _INDEX_FIRST
+        self,
+        path: Path,
+        size: Size,
+        *,
+        quality: int = 24,
+        layout: dict[str, str] = _INDEX_FIRST,
+        threads: int = 0,
     ) -> None:
-        """`size` must be even. `quality` is x264's CRF: lower is better."""
+        """`size` must be even. `quality` is x264's CRF: lower is better. 0 threads is automatic."""
         self._size = size
         self._container = av.open(str(path.absolute()), "w", container_options=layout)
         self._stream = self._container.add_stream(
@@ -37,7 +43,7 @@ class ClipWriter:
         codec.time_base = Fraction(1, _TICKS)
         codec.color_range = ColorRange.MPEG
         codec.gop_size = 50  # for quick seeking
-        codec.thread_type = "AUTO"
+        codec.thread_type, codec.thread_count = "AUTO", threads
         self._scaler = Scaler()
         self._reformatter = VideoReformatter()
         self._start: float | None = None

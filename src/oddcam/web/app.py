@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from oddcam.detectors.detection import Kind
 from oddcam.errors import UsageError
-from oddcam.features.areas import crop_around, watched
+from oddcam.features.areas import OutsideCropError
 from oddcam.live.hub import Hub
 from oddcam.live.supervisor import CameraSupervisor
 from oddcam.report.html import rendered
@@ -35,8 +35,9 @@ def create_app(hub: Hub) -> FastAPI:
             raise HTTPException(404, "no such camera")
         return hub.cameras[camera]
 
-    @app.exception_handler(sqlite3.OperationalError)
-    def cannot_store(request: Request, error: sqlite3.OperationalError) -> Response:
+    @app.exception_handler(sqlite3.DatabaseError)
+    @app.exception_handler(OSError)
+    def cannot_store(request: Request, error: Exception) -> Response:
         return JSONResponse({"detail": f"that could not be stored: {error}"}, 507)
 
     @app.get("/")
@@ -45,7 +46,10 @@ def create_app(hub: Hub) -> FastAPI:
 
     @app.get("/api/cameras")
     def cameras() -> dict[str, Any]:
-        return {"cameras": [_as_json(supervisor) for supervisor in hub.cameras.values()]}
+        return {
+            "cameras": [_as_json(supervisor) for supervisor in hub.cameras.values()],
+            "problems": hub.problems() + hub.notices(),
+        }
 
     @app.get("/api/cameras/{camera}/picture.jpg")
     def picture(camera: str) -> Response:
@@ -61,19 +65,18 @@ def create_app(hub: Hub) -> FastAPI:
         return Areas(watch=overrides.watch, ignore=overrides.ignore)
 
     @app.put("/api/cameras/{camera}/areas")
-    def set_areas(camera: str, drawn: Areas) -> Areas:
-        supervisor, size = supervisor_of(camera), (1000, 1000)
+    def set_areas(camera: str, drawn: Areas, learn: bool = False) -> Areas:
         try:
-            watched(drawn.watch, drawn.ignore, size, crop_around(drawn.watch, size), (32, 32))
-        except UsageError:
-            raise HTTPException(422, "these areas leave nothing to look at") from None
-        hub.store.set_areas(camera, drawn.watch, drawn.ignore)
-        supervisor.send_overrides()
+            supervisor_of(camera).set_areas(drawn.watch, drawn.ignore, learn_again=learn)
+        except UsageError as error:
+            raise HTTPException(
+                409 if isinstance(error, OutsideCropError) else 422, str(error)
+            ) from None
         return drawn
 
     @app.post("/api/cameras/{camera}/learn", status_code=202)
     def learn_again(camera: str) -> None:
-        supervisor_of(camera).send("learn again")
+        supervisor_of(camera).learn_again()
 
     return app
 

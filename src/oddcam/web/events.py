@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from oddcam.live.hub import Hub
 from oddcam.live.publisher import clip_path
+from oddcam.live.salvage import NO_DETAILS
 from oddcam.live.store import Filter
 
 _TIMELINE_STEPS = 720
@@ -63,14 +64,17 @@ def routes(hub: Hub) -> APIRouter:
     @router.get("/events/{event}")
     def in_full(event: str) -> Response:
         row = stored(event)
-        described = _as_json(row) | json.loads(row["details"])
-        return Response(json.dumps(described), media_type="application/json")
+        try:
+            details = json.loads(row["details"])
+        except ValueError:  # damaged on disk, in a way that SQLite cannot see
+            details = json.loads(NO_DETAILS)
+        return Response(json.dumps(_as_json(row) | details), media_type="application/json")
 
     @router.patch("/events/{event}")
     def mark(event: str, marks: Marks) -> dict[str, Any]:
         row = stored(event)
         if marks.normal and row["kind"] == "view-changed":
-            raise HTTPException(409, "a changed view cannot be normal: let the camera learn again")
+            raise HTTPException(409, "a changed view cannot be marked normal")
         if marks.starred is not None:
             store.mark(event, "starred", marks.starred)
         if marks.normal is not None:

@@ -43,7 +43,7 @@ class _Metrics(Collector):
         )
         sent = CounterMetricFamily("oddcam_notifications", "Delivered.", labels=["channel"])
         for outbox in hub.notifier.outboxes:
-            waiting.add_metric([outbox.channel.name], len(outbox))
+            waiting.add_metric([outbox.channel.name], outbox.undelivered)
             sent.add_metric([outbox.channel.name], outbox.delivered)
         yield from (states, scores, waiting, sent)
         yield GaugeMetricFamily("oddcam_store_ok", "0 if it cannot write.", not hub.store.problem)
@@ -60,12 +60,14 @@ def routes(hub: Hub) -> APIRouter:
     @router.get("/healthz")
     def health() -> Response:
         """Of oddcam itself. Restarting it would not bring an offline camera back."""
-        problems = [f"events cannot be stored: {hub.store.problem}"] * bool(hub.store.problem)
-        problems += [
-            f"{name} is not looked after" for name, m in hub.cameras.items() if not m.is_alive()
-        ]
+        problems = hub.problems()
         states = {name: supervisor.status.state for name, supervisor in hub.cameras.items()}
-        answer = {"ok": not problems, "problems": problems, "cameras": states}
+        answer = {
+            "ok": not problems,
+            "problems": problems,
+            "notices": hub.notices(),
+            "cameras": states,
+        }
         return JSONResponse(answer, 503 if problems else 200)
 
     return router

@@ -19,7 +19,7 @@ function play(event, details, time = playedSpan(event)[0] - (event.kind === "lef
   }
   heatSheet.src = event.heat;
   video.src = event.clip;
-  video.currentTime = Math.max(0, time - event.clipStart);
+  video.currentTime = Math.max(0, time - event.clipStart) || 0;
   // Choosing another event while this one loads rejects the promise, which is no fault.
   video.play().catch(() => {});
 }

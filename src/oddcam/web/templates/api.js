@@ -3,7 +3,10 @@ async function api(path, method = "GET", body = undefined) {
   const answer = await fetch(`api/${path}`, options).catch(() => null);
   if (!answer) throw new Error("oddcam does not answer, so this page is out of date.");
   const value = await answer.json();
-  if (!answer.ok) throw new Error(typeof value.detail === "string" ? value.detail : "That was not accepted.");
+  if (!answer.ok) {
+    const message = typeof value.detail === "string" ? value.detail : "That was not accepted.";
+    throw Object.assign(new Error(message), { status: answer.status });
+  }
   return value;
 }
 

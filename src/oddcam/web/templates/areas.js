@@ -44,8 +44,16 @@ for (const use of ["watch", "ignore"]) {
 }
 byId("clear-areas").onclick = () => changeDrawing({ watch: [], ignore: [], corners: [] });
 byId("cancel-areas").onclick = () => byId("editor").close();
-byId("save-areas").onclick = () =>
-  api(`cameras/${drawing.camera}/areas`, "PUT", { watch: drawing.watch, ignore: drawing.ignore }).then(
-    () => byId("editor").close(),
-    (error) => (byId("editor-problem").textContent = error.message),
-  );
+
+async function saveAreas(query = "") {
+  try {
+    await api(`cameras/${drawing.camera}/areas${query}`, "PUT", { watch: drawing.watch, ignore: drawing.ignore });
+    byId("editor").close();
+  } catch (error) {
+    byId("editor-problem").textContent = `Not saved: ${error.message}.`;
+    const question = "This camera has learned only part of its view. To watch more, it will forget what is usual, and raise no events until it has learned again.";
+    if (error.status === 409 && confirm(question)) await saveAreas("?learn=true");
+  }
+}
+
+byId("save-areas").onclick = () => saveAreas();

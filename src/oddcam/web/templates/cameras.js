@@ -3,6 +3,7 @@ const cameraNames = new Map();
 
 function stateOf({ state, problem, learned, provisional, alarm }) {
   if (state === "offline") return `offline: ${problem}`;
+  if (state === "blind") return `cannot see: ${problem}`;
   if (state === "learning") return `learning, ${Math.floor(learned * 100)}%`;
   return (alarm ? "unusual now" : state) + (provisional && state === "watching" ? " (provisional)" : "");
 }
@@ -22,7 +23,9 @@ function addCamera(camera) {
 }
 
 const refreshCameras = guarded(async () => {
-  const { cameras } = await api("cameras");
+  const { cameras, problems } = await api("cameras");
+  byId("notices").textContent = problems.map((text) => `${text[0].toUpperCase()}${text.slice(1)}.`).join(" ");
+  byId("notices").hidden = !problems.length;
   for (const camera of cameras) {
     const card = cameraCards.get(camera.id) ?? addCamera(camera);
     const image = card.querySelector("img");

@@ -1,0 +1,101 @@
+"""Copying what can still be read of a damaged event store into a new one."""
+
+import json
+import logging
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from oddcam.live.schema import open_database
+
+_JOURNALS = ("-wal", "-shm")
+NO_DETAILS = json.dumps({"boxes": [], "overlay": {"track": [], "crop": [0, 0, 1, 1]}})
+
+log = logging.getLogger(__name__)
+
+
+def salvage(path: Path) -> Path:
+    """Replace the store at `path`, which must be closed. Returns where the damaged file now is."""
+    fresh = path.with_name("events.partial")
+    aside = path.with_name(f"events.damaged-{datetime.now():%Y%m%d-%H%M%S-%f}.sqlite")
+    _remove(fresh)
+    try:
+        with closing(sqlite3.connect(path)) as old, closing(open_database(fresh)) as new, new:
+            old.row_factory = sqlite3.Row
+            old.text_factory = lambda text: text.decode(errors="replace")
+            _copy(old, new)
+            (count,) = new.execute("SELECT count(*) FROM events").fetchone()
+        for ending in "", *_JOURNALS:
+            with suppress(FileNotFoundError):
+                Path(f"{path}{ending}").replace(f"{aside}{ending}")
+        fresh.replace(path)
+    finally:
+        _remove(fresh)
+    log.error("%s was damaged, and is now %s; %d events were saved", path, aside.name, count)
+    return aside
+
+
+def set_aside_in(folder: Path) -> list[Path]:
+    return sorted(folder.glob("events.damaged-*.sqlite"))
+
+
+def _remove(path: Path) -> None:
+    for ending in "", *_JOURNALS:
+        Path(f"{path}{ending}").unlink(missing_ok=True)
+
+
+def _copy(old: sqlite3.Connection, new: sqlite3.Connection) -> None:
+    """A scan stops at a damaged page, so each table is read from both ends, and then by key."""
+    list(_rows(old, "PRAGMA writable_schema = ON"))  # lets a file that was cut short be read
+
+    def copy(table: str, clause: str, *values: object) -> None:
+        for row in _rows(old, f"SELECT * FROM {table} {clause}", *values):
+            _insert(new, table, row)
+
+    for table, key in ("events", "id"), ("cameras", "rowid"), ("outbox", "rowid"):
+        copy(table, f"ORDER BY {key}")
+        copy(table, f"ORDER BY {key} DESC")
+    indexed = "id, start, camera, kind, starred, score FROM events INDEXED BY events_in_time"
+    for order in "ASC", "DESC":
+        for entry in _rows(old, f"SELECT {indexed} ORDER BY start {order}"):
+            copy("events", "WHERE id = ?", entry["id"])
+            _insert(new, "events", _rebuilt(entry))
+    copy("media", "ORDER BY rowid")
+    without_media = "SELECT id FROM events WHERE id NOT IN (SELECT event FROM media)"
+    for (name,) in new.execute(without_media).fetchall():
+        copy("media", "WHERE event = ?", name)
+    if new.execute(without_media).fetchone():
+        copy("media", "ORDER BY rowid DESC")
+    new.execute(
+        "INSERT INTO media (event, thumbnail, heat, details, footprint) "
+        f"SELECT id, x'', x'', ?, '{{}}' FROM ({without_media})",
+        (NO_DETAILS,),
+    )
+
+
+def _rows(database: sqlite3.Connection, query: str, *values: object) -> Iterator[dict[str, Any]]:
+    """Up to the first damage."""
+    with suppress(sqlite3.DatabaseError):
+        yield from map(dict, database.execute(query, values))
+
+
+def _insert(database: sqlite3.Connection, table: str, row: Mapping[str, Any]) -> None:
+    columns, marks = ", ".join(row), ", ".join("?" * len(row))
+    with suppress(sqlite3.IntegrityError):  # it is there already, or is beyond use
+        database.execute(f"INSERT INTO {table} ({columns}) VALUES ({marks})", list(row.values()))
+
+
+def _rebuilt(entry: dict[str, Any]) -> dict[str, Any]:
+    """An event whose own row is lost, from its entry in an index."""
+    started_at = datetime.fromtimestamp(entry["start"], UTC).isoformat(timespec="milliseconds")
+    return entry | {
+        "started_at": started_at,
+        "end": entry["start"],
+        "reason": "its description was lost to damage",
+        "ongoing": False,
+        "provisional": False,
+        "has_clip": True,
+    }
