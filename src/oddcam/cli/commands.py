@@ -301,7 +301,7 @@ def demo(
         if result is None:
             _serve(str(video), str(model), show=show, data=Path(output) / "live", port=port)
             return
-        summaries.show_scan(result)
+        summaries.show_scan(result, mention_untimed=False)
         if show and result.report:
             open_in_browser(result.report.resolve().as_uri())
 

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 
 from oddcam.cli.session import printable
-from oddcam.clock import clock
+from oddcam.clock import clock, length
 
 if TYPE_CHECKING:
     from oddcam import Detector, Evaluation, ScanResult
@@ -21,26 +21,26 @@ def say(line: str) -> None:
     Console(soft_wrap=True).out(printable(line), highlight=False)
 
 
-def show_scan(result: ScanResult) -> None:
+def show_scan(result: ScanResult, *, mention_untimed: bool = True) -> None:
     count, seconds = len(result.events), result.seconds
     unread = "" if result.complete else ", not all of which could be read"
-    say(f"{count or 'No'} event{'s' * (count != 1)} in {clock(seconds)} of footage{unread}.")
+    say(f"{count or 'No'} event{'s' * (count != 1)} in {length(seconds)} of footage{unread}.")
     names = result.camera_names
     say(f"Camera: {names[0]}." if len(names) == 1 else f"{len(names)} cameras: {', '.join(names)}.")
     untimed = [each.source for each in result.sources if each.size and not each.started_at]
-    if untimed:
+    if untimed and mention_untimed:
         more = f" and {len(untimed) - 1} more" * (len(untimed) > 1)
         say(
             f"No date and time was found for {untimed[0]}{more}: see --time-pattern, --recorded-at."
         )
     if result.reused:
-        say(f"An earlier scan had already done {clock(result.reused)} of it.")
+        say(f"An earlier scan had already done {length(result.reused)} of it.")
     if gaps := len(result.gaps):
         say(f"It has {gaps} gap{'s' * (gaps > 1)} in its coverage, listed in the report.")
     for event in sorted(result.events, key=lambda each: -each.score)[:_EVENTS_SHOWN]:
         when = f"{clock(event.start)}-{clock(event.end)}"
         if event.started_at:
-            when = f"{event.started_at:%Y-%m-%d %H:%M:%S} for {clock(event.end - event.start)}"
+            when = f"{event.started_at:%Y-%m-%d %H:%M:%S} for {length(event.end - event.start)}"
         camera = f"{event.camera}  " * (len(names) > 1)
         where = f"  ({event.source})" if len(result.sources) > 1 else ""
         say(f"  {event.score:5.2f}  {camera}{when}  {event.reason}{where}")

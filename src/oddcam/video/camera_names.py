@@ -19,7 +19,7 @@ CameraKey: TypeAlias = tuple[str, ...]  # its folders' names, and last what its 
 
 _GENERIC = re.compile(
     r"(?:rec(?:ord(?:ing)?)?|clip|video|movie|event|export|footage|snap(?:shot)?|still|image|img"
-    r"|picture|photo|frame|segment|part|motion|alarm|alert|normal|usual|person|people|vehicle"
+    r"|picture|photo|frame|segment|part\d|motion|alarm|alert|normal|usual|person|people|vehicle"
     r"|animal|pet|copy|dav|jpg|mp4|dcim|train(?:ing)?|test(?:ing)?|day|night|ir|infrared|week"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun|to|yester)day)s?\d*|\d{3}[a-z_]{5}"
     rf"|{'|'.join(MONTHS)}|january|february|march|april|june|july|august|september|october"
