@@ -9,7 +9,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 from oddcam.arrays import Pixels
-from oddcam.clock import clock
+from oddcam.clock import length
 
 
 def data_url(image: Pixels, image_format: str = "png") -> str:
@@ -26,7 +26,7 @@ def rendered(template: str, package: str = "oddcam.report", **values: object) ->
         undefined=StrictUndefined,
         trim_blocks=True,
     )
-    environment.filters["clock"] = clock
+    environment.filters["as_length"] = length
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment.get_template(template).render(values)
 

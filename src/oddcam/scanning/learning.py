@@ -37,8 +37,9 @@ class Learning:
     @property
     def seconds(self) -> float:
         least, share, most, _ = self.budget
-        allowed = min(max(least, share * self._playback), most)
-        return self._playback if self._playback <= 2 * allowed else allowed
+        playback = self._playback
+        allowed = min(max(least, share * playback), most)
+        return playback if playback <= 2 * allowed else allowed
 
     @property
     def _playback(self) -> float:

@@ -16,6 +16,7 @@ from oddcam.video.picture import MOST_PIXELS, check_size
 OPEN_ARGUMENTS: dict[str, Any] = (
     {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 )
+_HEADER_ONLY = {"codec_whitelist": "none", "probesize": "32"}  # the least that FFmpeg takes
 _DECODER_LIMITS = {"max_pixels": str(MOST_PIXELS)}
 
 
@@ -36,7 +37,7 @@ def open_file(path: Path, *, header_only: bool = False) -> InputContainer:
             "r",
             format="mjpeg" if is_pictures else None,
             options=_DECODER_LIMITS,
-            container_options=allowed | ({"codec_whitelist": "none"} if header_only else {}),
+            container_options=allowed | (_HEADER_ONLY if header_only else {}),
             **OPEN_ARGUMENTS,
         )
     except av.FFmpegError as error:
