@@ -1,9 +1,11 @@
 """Real servers on loopback, and oddcam itself, for the tests of `watch`."""
 
+import getpass
 import json
 import os
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 import threading
@@ -59,24 +61,37 @@ class Server:
         return self.process.wait(20)
 
 
-def mediamtx(program, folder):
-    port = free_port()
-    off = dict.fromkeys(("rtmp", "hls", "webrtc", "srt", "api", "metrics", "playback"), False)
+def mediamtx(program, folder, certificate=None):
+    """RTSP. With a certificate, a PEM file with its key, also the other `ports`."""
+    ports = {name: free_port() for name in ("rtsp", "rtsps", "rtmp", "rtmps", "hls")}
     users = [
         {"user": "any", "permissions": [{"action": "publish"}]},
         {"user": "viewer", "pass": PASSWORD, "permissions": [{"action": "read"}]},
     ]
-    settings = {"rtspAddress": f"127.0.0.1:{port}", "rtspTransports": ["tcp"], **off}
-    settings |= {"authInternalUsers": users, "paths": {"all_others": None}}
+    settings = {f"{name}Address": f"127.0.0.1:{port}" for name, port in ports.items()}
+    settings |= dict.fromkeys(("rtmp", "hls", "webrtc", "srt", "api", "metrics", "playback"), False)
+    settings |= {
+        "rtspTransports": ["tcp"],
+        "authInternalUsers": users,
+        "paths": {"all_others": None},
+    }
+    if certificate:
+        settings |= dict.fromkeys(("rtmp", "hls", "hlsEncryption", "hlsAlwaysRemux"), True)
+        settings |= dict.fromkeys(("rtspEncryption", "rtmpEncryption"), "optional")
+        for name in "rtsp", "rtmp", "hls":
+            settings |= dict.fromkeys((f"{name}ServerKey", f"{name}ServerCert"), str(certificate))
     (path := folder / "mediamtx.yml").write_text(json.dumps(settings))
-    return Server([program, path], port, folder / "mediamtx.log")
+    server = Server([program, path], ports["rtsp"], folder / "mediamtx.log")
+    server.ports = ports
+    return server
 
 
-def mosquitto(program, folder):
+def mosquitto(program, folder, certificate=None):
     port = free_port()
-    (path := folder / "mosquitto.conf").write_text(
-        f"listener {port} 127.0.0.1\nallow_anonymous true\n"
-    )
+    lines = [f"listener {port} 127.0.0.1", "allow_anonymous true"]
+    if certificate:  # as root it would change to a user who cannot read that
+        lines += [f"certfile {certificate}", f"keyfile {certificate}", f"user {getpass.getuser()}"]
+    (path := folder / "mosquitto.conf").write_text("\n".join(lines) + "\n")
     return Server([program, "-c", path], port, folder / "mosquitto.log")
 
 
@@ -122,9 +137,12 @@ class Publisher(threading.Thread):
 
 
 class WebServer(ThreadingHTTPServer):
-    """Takes webhooks, and serves `pages`: functions that are given the request."""
+    """Takes webhooks, and serves `pages`: functions that are given the request.
 
-    def __init__(self, **pages):
+    `refusal` is given each GET, and may return a status and headers to answer with.
+    """
+
+    def __init__(self, certificate=None, refusal=lambda request: None, **pages):
         self.posts, self.status, server = [], 200, self
 
         class Handler(BaseHTTPRequestHandler):
@@ -136,15 +154,22 @@ class WebServer(ThreadingHTTPServer):
                 self.end_headers()
 
             def do_GET(self):
-                self.send_response(200)
-                pages.get(self.path[1:], lambda request: request.end_headers())(self)
+                status, headers = refusal(self) or (200, {})
+                self.send_response(status)
+                for name, value in headers.items():
+                    self.send_header(name, value)
+                page = pages.get(self.path[1:].partition("?")[0]) if status == 200 else None
+                page(self) if page else self.end_headers()
 
             def log_message(self, *_):
                 pass
 
         super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        threading.Thread(target=self.serve_forever, daemon=True).start()
+        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.server_port}"
+        if certificate:
+            (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def handle_error(self, *_):
         """Clients hang up."""

@@ -75,6 +75,9 @@ def test_the_documented_config_is_valid(load, monkeypatch):
         (f"{DOOR}    ignore: 1,2 3,4\n", "cameras.door.ignore: a polygon needs"),
         (f"{DOOR}  door: rtsp://b/1\n", "cameras.door: is given twice"),
         (f"{DOOR}token: ${{ABSENT}}\n", "token: the environment has no ABSENT"),
+        (f"{DOOR}    username: me\n", "cameras.door.url: give the login in the URL, or"),
+        (f"{DOOR}    ca_file: site.yaml\n", "cameras.door.ca_file: .* holds no certificate"),
+        (f"{DOOR}notify: {{mqtt: {{host: b, verify_tls: no}}}}", "mqtt: .* need tls: true"),
         (f"{DOOR}timezone: Mars\n", "timezone: unknown time zone"),
         (f"{DOOR}notify:\n  webhook: me:s3cret@hook\n", "notify.webhook: give an address"),
         (DOOR.replace("rtsp://", "rtsp:/"), "cameras.door.url: it is not a URL"),
@@ -98,7 +101,7 @@ def test_an_error_names_the_key_and_no_secret(load, text, message):
     assert "s3cret" not in str(caught.value)
 
 
-@pytest.mark.parametrize("password", ["a#b", "a@b", "a/b?c", "(a:b)", "12/3", "50%"])
+@pytest.mark.parametrize("password", ["a#b", "a@b", "a/b?c", "(a:b)", "12#3", "50%", "a@b#c"])
 def test_any_password_is_kept_apart_from_the_host(password):
     for typed in password, quote(password, safe=""):
         address = Address.parse(f"rtsp://me:{typed}@cam.example:554/live?channel=1")
@@ -106,6 +109,79 @@ def test_any_password_is_kept_apart_from_the_host(password):
         assert (
             address.secret == f"rtsp://me:{quote(password, safe='')}@cam.example:554/live?channel=1"
         )
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "rtsp://admin:s3cret@host/s?user=me@example.org",
+        "rtsp://host:554/user=admin&password=s3cret@b",
+        "rtsp://me:12/s3cret@cam.example/live",
+        "rtsp://me:s3cret@b/c@cam.example/live",
+    ],
+)
+def test_a_url_that_can_be_read_in_two_ways_is_refused(url):
+    with pytest.raises(UsageError, match="not clear where the URL's login ends") as caught:
+        load_config(url)
+    assert "s3cret" not in str(caught.value)
+
+
+def test_an_at_sign_in_the_path_is_not_a_login(load):
+    [name] = load_config("rtsp://host/user=admin&password=a@b").cameras
+    assert re.fullmatch("host [0-9a-f]{4}", name)
+    place = "host:554/s?user=me@example.org"
+    camera = (
+        f"{{url: 'rtsp://{place}', clip_url: 'rtsp://host/2', username: me, password: 'a@%41'}}"
+    )
+    config = load(f"cameras: {{door: {camera}}}")
+    assert config.cameras["door"].url.secret == f"rtsp://me:a%40%2541@{place}"
+    assert config.cameras["door"].clip_url.secret == "rtsp://me:a%40%2541@host/2"
+    assert "%41" not in repr(config)
+
+
+SECRETS = {
+    f"{DOOR}token: X\n": lambda config: config.token.get_secret_value(),
+    DOOR + "notify:\n  mqtt:\n    host: b\n    password: X\n": (
+        lambda config: config.notify.mqtt.password.get_secret_value()
+    ),
+    "cameras:\n  door:\n    url: rtsp://a/\n    username: me\n    password: X\n": (
+        lambda config: config.cameras["door"].url.login[1]
+    ),
+    DOOR.replace("s3cret", "X"): lambda config: config.cameras["door"].url.login[1],
+}
+
+
+@pytest.mark.parametrize(
+    "typed", ["$SECRET", "${SECRET}", "${SECRET:-x}", "${EMPTY:-from@the/outside}"]
+)
+def test_a_secret_comes_from_the_environment(load, monkeypatch, typed):
+    monkeypatch.setenv("SECRET", "from@the/outside")
+    monkeypatch.setenv("EMPTY", "")
+    for text, secret_of in SECRETS.items():
+        assert secret_of(load(text.replace("X", typed))) == "from@the/outside"
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *("$ABSENT_SECRET", "${ABSENT_SECRET:?}", "${ABSENT_SECRET", "'$(cat my_secret)'"),
+        *("!secret oddcam_token", "'!secret oddcam_token'", "!s3cret_and_long"),
+        *("'{{ oddcam_token }}'", "'%ODDCAM_SECRET%'", "'{FRIGATE_PASSWORD}'"),
+    ],
+)
+def test_a_placeholder_never_becomes_a_secret(load, typed):
+    for text in list(SECRETS)[: 4 if typed[0] == "$" else 3]:
+        with pytest.raises(UsageError, match=r"(token|password|url): .*\$\{NAME\}") as caught:
+            load(text.replace("X", typed))
+        assert "s3cret" not in str(caught.value)
+
+
+def test_a_dollar_within_a_password_stays(load, monkeypatch):
+    for text, secret_of in SECRETS.items():
+        assert secret_of(load(text.replace("X", "my-pa$$word$HOME"))) == "my-pa$$word$HOME"
+    monkeypatch.setenv("ODDCAM_TOKEN", "${ODDCAM_SECRET}")
+    with pytest.raises(UsageError, match="ODDCAM_TOKEN holds a placeholder"):
+        load(DOOR)
 
 
 def test_the_cooldown_and_the_hours_hold_notifications_back(load, tmp_path):

@@ -1,6 +1,7 @@
 """The commands. Each imports what it needs, so that `--help` waits for nothing."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -165,7 +166,7 @@ def watch(
         str,
         Argument(
             metavar="URL|CONFIG.yaml",
-            help="An RTSP or HTTP address, a device, a file to replay, or a config of cameras.",
+            help="A camera's URL, a device, a file to replay, or a config of cameras.",
             show_default=False,
         ),
     ],
@@ -179,6 +180,13 @@ def watch(
         str | None,
         Option(metavar="ADDRESS", help="Any other needs a token.", show_default="127.0.0.1"),
     ] = None,
+    ca_file: Annotated[
+        str | None,
+        Option(metavar="FILE", help="The camera's own TLS certificate, or its authority's."),
+    ] = None,
+    verify_tls: Annotated[
+        bool | None, Option(help="Check the camera's TLS certificate.", show_default="on")
+    ] = None,
 ) -> None:
     """Watch live cameras, notify, and serve a review page.
 
@@ -187,15 +195,16 @@ def watch(
     Example: `oddcam watch rtsp://user:password@192.0.2.10/stream`
     """
     with session():
-        _serve(target, model, show=False, data=data, port=port, listen=listen)
+        camera = {"model": model, "ca_file": ca_file, "verify_tls": verify_tls}
+        _serve(target, camera, show=False, data=data, port=port, listen=listen)
 
 
-def _serve(target: str, model: str | None, *, show: bool, **overrides: object) -> None:
+def _serve(target: str, camera: Mapping[str, object], *, show: bool, **overrides: object) -> None:
     from oddcam.live.config_file import load_config
     from oddcam.live.shared_networks import fetch_weights
     from oddcam.web import serve
 
-    config = load_config(target, model, **overrides)
+    config = load_config(target, camera, **overrides)
     with progress_bars() as progress:
         fetch_weights(config, progress)
 
@@ -299,7 +308,7 @@ def demo(
             video, model = prepare(Path(output), detector, seed, progress)
             result = None if live else oddcam.scan(video, model, output=output, progress=progress)
         if result is None:
-            _serve(str(video), str(model), show=show, data=Path(output) / "live", port=port)
+            _serve(str(video), {"model": model}, show=show, data=Path(output) / "live", port=port)
             return
         summaries.show_scan(result, mention_untimed=False)
         if show and result.report:

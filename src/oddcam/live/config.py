@@ -3,9 +3,10 @@
 import hashlib
 import ipaddress
 import re
+import ssl
 from datetime import datetime, time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -23,6 +24,7 @@ from pydantic import (
 from oddcam.detectors.settings import Sensitivity
 from oddcam.features.area_syntax import parse_area
 from oddcam.features.areas import Area
+from oddcam.network import Trust, ssl_context
 from oddcam.video.address import Address
 from oddcam.video.wall_clock import parse_zone
 
@@ -55,7 +57,24 @@ def _hours(value: object) -> object:
 
 
 def _address(value: object, info: ValidationInfo) -> Address:
-    return value if isinstance(value, Address) else Address.parse(str(value), _folder(info))
+    """With the camera's login and TLS settings, which come before it in the model."""
+    given = info.data
+    user, password = given.get("username"), given.get("password")
+    if password and user is None:
+        raise ValueError("its password needs a username")
+    login = () if user is None else (user, password.get_secret_value() if password else "")
+    trust = Trust(given.get("ca_file"), given.get("verify_tls", True))
+    return Address.parse(str(value), _folder(info), login, trust)
+
+
+def _certificates(path: Path) -> Path:
+    try:
+        ssl_context(Trust(path))
+    except ssl.SSLError:
+        raise ValueError(f"{path} holds no certificate in PEM format") from None
+    except OSError as error:
+        raise ValueError(f"{path}: {error.strerror}") from None
+    return path.absolute()
 
 
 def _web_address(value: SecretStr) -> SecretStr:
@@ -90,8 +109,19 @@ class Section(BaseModel):
     )
 
 
-class Camera(Section):
+class TlsSection(Section):
+    ca_file: Annotated[NearPath, AfterValidator(_certificates)] | None = None
+    verify_tls: bool = True
+
+    @property
+    def trust(self) -> Trust:
+        return Trust(self.ca_file, self.verify_tls)
+
+
+class Camera(TlsSection):
     name: str = Field(min_length=1, max_length=100)
+    username: str | None = None
+    password: SecretStr | None = None
     url: CameraAddress
     clip_url: CameraAddress | None = None
     model: NearPath | None = None
@@ -110,7 +140,7 @@ class Camera(Section):
         return plain if plain == self.name else f"{plain or 'camera'}-{digest}"
 
 
-class Mqtt(Section):
+class Mqtt(TlsSection):
     host: str = Field(min_length=1)
     port: Annotated[Port, Field(ge=1)] | None = None
     username: str | None = None
@@ -119,8 +149,16 @@ class Mqtt(Section):
     topic: Topic = "oddcam"
     discovery_prefix: Topic = "homeassistant"
 
+    @model_validator(mode="after")
+    def _uses_what_it_is_given(self) -> Self:
+        if self.trust != Trust() and not self.tls:  # or its password would go out in the clear
+            raise ValueError("ca_file and verify_tls need tls: true")
+        return self
 
-class Notify(Section):
+
+class Notify(TlsSection):
+    """Its TLS settings are the webhook's."""
+
     webhook: WebAddress | None = None
     mqtt: Mqtt | None = None
     hours: Hours = ()

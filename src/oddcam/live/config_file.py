@@ -5,13 +5,13 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import yaml
 from pydantic import ValidationError
 
 from oddcam.errors import UsageError
 from oddcam.live.config import Config
+from oddcam.live.environment import expand, is_unexpanded
 from oddcam.video.address import Address
 
 _MOST_BYTES = 2**20
@@ -19,24 +19,36 @@ _MOST_VALUES = 200_000  # a few nested aliases can stand for billions
 _NOTHING = {"", "~", "null", "Null", "NULL"}
 
 
-def load_config(target: str, model: str | None = None, **overrides: object) -> Config:
-    """`target` is a YAML file or one camera's address. `overrides` come from the command line."""
+def load_config(
+    target: str, camera: Mapping[str, object] | None = None, **overrides: object
+) -> Config:
+    """`target` is a YAML file or one camera's address.
+
+    `overrides`, and the keys of that one `camera`, come from the command line.
+    """
+    keys = {name: value for name, value in (camera or {}).items() if value is not None}
     if Path(target).suffix.lower() in {".yaml", ".yml"} and "://" not in target:
-        if model:
-            raise UsageError("--model is for a single camera; in a config, give each its model")
+        if keys:
+            key = next(iter(keys))
+            raise UsageError(
+                f"that option is for a single camera; in a config, give each its {key}"
+            )
         origin, folder, values = f"{target}: ", Path(target).parent, _read(Path(target))
     else:
         try:
-            address = Address.parse(target)
+            url = expand(target) if "://" in target else target
+            address = Address.parse(url)
         except ValueError as error:
             raise UsageError(str(error)) from None
         name = f"{address.label} {address.tag}".strip()[:100]
-        origin, folder, values = "", Path(), {"cameras": {name: {"url": address, "model": model}}}
+        origin, folder, values = "", Path(), {"cameras": {name: {"url": url, **keys}}}
     given = {name: value for name, value in overrides.items() if value is not None}
     if "data" in given:
         given["data"] = Path(str(given["data"])).expanduser().absolute()
-    if token := os.environ.get("ODDCAM_TOKEN"):
-        values.setdefault("token", token)
+    if "token" not in values and (token := os.environ.get("ODDCAM_TOKEN")):
+        if is_unexpanded(token):
+            raise UsageError("ODDCAM_TOKEN holds a placeholder, where the token itself should be")
+        values["token"] = token
     try:
         return Config.model_validate(values | given, context={"folder": folder})
     except ValidationError as error:
@@ -90,13 +102,21 @@ class _Values:
         self._count += 1
         if self._count > _MOST_VALUES:
             raise ValueError(f"holds over the limit of {_MOST_VALUES:,} values")
+        if not node.tag.startswith("tag:yaml.org,"):  # not repeated, as it may be a password
+            raise ValueError(
+                f"{_shown('.'.join(keys))}: tags such as !secret are not read; write ${{NAME}} for "
+                "a value from the environment, or put text that begins with ! in quotes"
+            )
         if isinstance(node, yaml.SequenceNode):
             return [self.of(each, keys) for each in node.value]
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, keys)
         if not isinstance(node, yaml.ScalarNode) or (node.value in _NOTHING and not node.style):
             return None
-        return _from_environment(node.value, keys, os.environ)
+        try:
+            return expand(node.value)
+        except ValueError as error:
+            raise ValueError(f"{_shown('.'.join(keys))}: {error}") from None
 
     def _mapping(self, node: yaml.MappingNode, keys: tuple[str, ...]) -> dict[str, Any]:
         shared: dict[str, Any] = {}
@@ -112,14 +132,3 @@ class _Values:
                 own[key] = value
         is_camera_list = keys == ("cameras",)
         return shared | {k: v for k, v in own.items() if v is not None or is_camera_list}
-
-
-def _from_environment(text: str, keys: tuple[str, ...], environment: Mapping[str, str]) -> str:
-    def value_of(match: re.Match[str]) -> str:
-        if match[1] not in environment:
-            raise ValueError(f"{_shown('.'.join(keys))}: the environment has no {match[1]}")
-        before, after = text[: match.start()], text[match.end() :]
-        is_secret_in_url = "://" in before and ("@" in after or "?" in before)
-        return quote(environment[match[1]], safe="") if is_secret_in_url else environment[match[1]]
-
-    return re.sub(r"\$\{(\w+)\}", value_of, text)

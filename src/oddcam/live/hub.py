@@ -39,8 +39,12 @@ class Hub:
         return found + [f"{each.name} has stopped" for each in threads if not each.is_alive()]
 
     def notices(self) -> list[str]:
-        """What the user should know, though oddcam has dealt with it."""
-        return [damage_notice(path) for path in self.store.set_aside()[-1:]]
+        """What the user should know, though a restart would not mend it."""
+        return [damage_notice(path) for path in self.store.set_aside()[-1:]] + [
+            f"notifications by {outbox.channel.name} are waiting: {outbox.problem}"
+            for outbox in self.notifier.outboxes
+            if outbox.problem
+        ]
 
 
 @contextmanager

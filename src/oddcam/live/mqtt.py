@@ -4,6 +4,7 @@ import base64
 import json
 import logging
 import re
+import sys
 from collections.abc import Sequence
 from typing import Any, get_args
 
@@ -14,6 +15,7 @@ from oddcam import __version__
 from oddcam.detectors.detection import Kind
 from oddcam.live.config import Camera, Mqtt
 from oddcam.live.outbox import Message, UndeliveredError
+from oddcam.network import describe_network_error, ssl_context
 
 # Without the picture, which is too large for an entity's attributes.
 _EVENT_TEMPLATE = (
@@ -31,6 +33,7 @@ class Broker:
         self._config = config
         self._cameras = cameras
         self._states: dict[str, str] = {}
+        self._problem: str | None = None  # why it cannot connect
         self._availability = f"{config.topic}/status"
         client = self._client = Client(CallbackAPIVersion.VERSION2)
         if config.username:
@@ -38,17 +41,18 @@ class Broker:
                 config.username, config.password.get_secret_value() if config.password else None
             )
         if config.tls:
-            client.tls_set()
+            client.tls_set_context(ssl_context(config.trust))
         client.suppress_exceptions = True  # or a failing callback would end its thread
         client.will_set(self._availability, "offline", 1, retain=True)
         client.reconnect_delay_set(1, 5)
         client.on_connect, client.on_message = self._on_connect, self._on_message
+        client.on_connect_fail = self._on_connect_fail
         client.connect_async(config.host, config.port or (8883 if config.tls else 1883), 15)
         client.loop_start()
 
     def deliver(self, message: Message) -> None:
         if not self._client.is_connected():
-            raise UndeliveredError("the broker is not connected")
+            raise UndeliveredError(self._problem or "the broker is not connected")
         topic = "/".join(filter(None, (self._config.topic, message["camera"])))
         if picture := message.get("picture"):  # first, so that an automation finds it there
             self._client.publish(f"{topic}/picture", base64.b64decode(picture), 1)
@@ -75,10 +79,23 @@ class Broker:
 
     def _on_connect(self, client: Client, _: Any, flags: Any, reason: Any, properties: Any) -> None:
         if reason.is_failure:
-            log.warning("mqtt: the broker refused the connection (%s)", reason)
+            is_login = reason in ("Bad user name or password", "Not authorized")
+            cause = "the user name or password is wrong or missing" if is_login else reason
+            self._note_problem(f"the broker refused the connection: {cause}")
             return
+        self._problem = None
         client.subscribe(f"{self._config.discovery_prefix}/status")
         self._announce()
+
+    def _on_connect_fail(self, client: Client, _: Any) -> None:
+        """Paho does not pass the error on, but calls this while handling it."""
+        cause = describe_network_error(sys.exception() or OSError())
+        self._note_problem(f"cannot connect to the broker: {cause}")
+
+    def _note_problem(self, problem: str) -> None:
+        if problem != self._problem:
+            log.warning("mqtt: %s", problem)
+        self._problem = problem
 
     def _on_message(self, client: Client, _: Any, message: Any) -> None:
         if message.payload == b"online":  # Home Assistant has restarted

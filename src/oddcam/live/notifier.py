@@ -25,7 +25,7 @@ class Notifier:
         self._broker = Broker(notify.mqtt, list(config.cameras.values())) if notify.mqtt else None
         channels: list[Channel | None] = [
             self._broker,
-            Webhook(notify.webhook) if notify.webhook else None,
+            Webhook(notify.webhook, notify.trust) if notify.webhook else None,
         ]
         keep_for = config.retention.days * DAY
         self.outboxes = [Outbox(channel, store, keep_for) for channel in channels if channel]

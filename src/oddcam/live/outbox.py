@@ -44,6 +44,7 @@ class Outbox(threading.Thread):
         super().__init__(name=f"the {channel.name} outbox", daemon=True)
         self.channel = channel
         self.delivered = 0
+        self.problem: str | None = None  # why the last try failed
         self._store = store
         self._keep_for = keep_for
         rows = store.read(
@@ -74,7 +75,7 @@ class Outbox(threading.Thread):
         self.channel.close()
 
     def run(self) -> None:
-        backoff, problem = Backoff(0.25, 10), None
+        backoff = Backoff(0.25, 10)
         while not self._stopping.is_set():
             self._wake.clear()
             if not self._waiting:
@@ -84,14 +85,15 @@ class Outbox(threading.Thread):
                 self._deliver(*self._waiting[0])
             except Exception as failure:
                 error = _as_undelivered(failure)
-                if problem != (problem := str(error)):
-                    log.warning("%s: %s; it will be tried again", self.channel.name, problem)
+                if self.problem != str(error):
+                    log.warning("%s: %s; it will be tried again", self.channel.name, error)
+                self.problem = str(error)
                 self._waiting.rotate(-error.is_refusal)
                 self._wake.wait(backoff.delay())
             else:
                 self._waiting.popleft()
                 backoff.reset()
-                problem = None
+                self.problem = None
 
     def _deliver(self, name: str, created: float, text: str | None) -> None:
         key, which = (self.channel.name, name), "FROM outbox WHERE channel = ? AND id = ?"

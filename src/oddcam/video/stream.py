@@ -6,35 +6,17 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import dropwhile, takewhile
-from pathlib import Path
 from typing import Any, NamedTuple
-
-import av
-from av.container import InputContainer
 
 from oddcam.backoff import Backoff
 from oddcam.errors import InputError
 from oddcam.video.address import Address
-from oddcam.video.container import (
-    OPEN_ARGUMENTS,
-    has_timestamps,
-    open_file,
-    stores_display_order,
-    video_stream,
-)
+from oddcam.video.connect_errors import MUTE, TIMEOUT, plain_errors
+from oddcam.video.container import has_timestamps, stores_display_order
+from oddcam.video.live_source import LiveSource, open_source
 
-TIMEOUT = 8.0  # seconds without data
-_MUTE = f"sent nothing for {TIMEOUT:.0f} s"
 _JUMP = 3.0  # seconds by which a camera's clock may stray from the time of arrival
 _DRIFT = 1e-3  # of a camera's clock against ours
-_NETWORK = {
-    "protocol_whitelist": "tcp,tls,rtp,udp,http,https",
-    "format_whitelist": "rtsp,mpjpeg,mjpeg,mpegts,flv,matroska,mov,h264,hevc",
-    "rtsp_transport": "tcp",  # over UDP, a busy network spoils frames
-    "allowed_media_types": "video",
-    "analyzeduration": "500000",
-    "fpsprobesize": "0",
-}
 
 
 class Arrival(NamedTuple):
@@ -50,7 +32,8 @@ class _Clock:
         self._gap = gap
         self._is_timed = is_timed
         self._furthest_back = 0.0 if loops else _JUMP
-        self._shift, self._time, self._count = 0.0, 1.0, 0
+        self._time, self._count = 1.0, 0
+        self._shift = math.nan  # from timestamps to this clock, once there has been one
 
     def next(self, timestamp: float | None, waited: float) -> float:
         self._count += 1
@@ -61,75 +44,92 @@ class _Clock:
             self._time += max(waited, 0.85 * self._gap, 1e-3)
             return self._time
         step = math.nan if timestamp is None else timestamp + self._shift - self._time
-        if self._count == 1 or not -self._furthest_back < step < waited + _JUMP:
+        if not -self._furthest_back < step < waited + _JUMP:
             step = self._gap
             self._shift = self._shift if timestamp is None else self._time + step - timestamp
         self._time += step
         return self._time
 
 
+class _Offset:
+    """From the stream's clock to `time.monotonic`. It is fixed, unless packets fall far behind."""
+
+    def __init__(self) -> None:
+        self._offset: float | None = None
+
+    def next(self, observed: float, waited: float) -> float:
+        """`observed` is this packet's time of arrival less its timestamp."""
+        before = self._offset
+        self._offset = observed if before is None else self._follow(before, observed, waited)
+        return self._offset
+
+    def _follow(self, offset: float, observed: float, waited: float) -> float:
+        return observed if observed - offset > _JUMP else offset
+
+
+class _LiveOffset(_Offset):
+    """A minimum filter: the least delayed packet says best what the camera's clock means."""
+
+    def _follow(self, offset: float, observed: float, waited: float) -> float:
+        return super()._follow(min(offset + _DRIFT * waited, observed), observed, waited)
+
+
+class _PlayoutOffset(_Offset):
+    """A playout buffer: as long as the latest segment needs, and otherwise slowly shrinking."""
+
+    def _follow(self, offset: float, observed: float, waited: float) -> float:
+        return max(offset - _DRIFT * waited, observed)
+
+
 class Connection:
-    def __init__(self, container: InputContainer, address: Address, closing: ExitStack) -> None:
-        self._closing = closing
-        self._container = container
+    def __init__(self, source: LiveSource, address: Address) -> None:
+        self._source = source
         self._address = address
-        self.stream = video_stream(container)
+        self.stream = source.stream
         self.tick = float(self.stream.time_base or 1e-6)
-        self.trusts_order = stores_display_order(container, self.stream)
+        self.trusts_order = stores_display_order(source.container, self.stream)
 
     def arrivals(self, stop: threading.Event, *, is_paced: bool = True) -> Iterator[Arrival]:
         """Until `stop` is set or the stream ends. FFmpeg's errors come as `InputError`."""
-        is_file = self._address.scheme == "file"
+        source = self._source
+        is_file, is_paced = source.delivery == "file", is_paced and source.delivery != "live"
         rate = float(self.stream.guessed_rate or 25)
-        clock = _Clock(1 / rate, is_timed=is_file or has_timestamps(self._container), loops=is_file)
-        anchor, before = math.inf, time.monotonic()
-        with _plain_errors():
-            for packet in dropwhile(lambda each: not each.is_keyframe, self._packets(stop)):
+        clock = _Clock(
+            1 / rate, is_timed=is_file or has_timestamps(source.container), loops=is_file
+        )
+        offsets = (_Offset if is_file else _PlayoutOffset)() if is_paced else _LiveOffset()
+        packets = (
+            each for each in takewhile(lambda _: not stop.is_set(), source.packets) if each.size
+        )
+        before = time.monotonic()
+        with plain_errors(self._address):
+            for packet in dropwhile(lambda each: not each.is_keyframe, packets):
                 now = time.monotonic()
                 stored = packet.pts if packet.dts is None else packet.dts
                 stamp = clock.next(None if stored is None else stored * self.tick, now - before)
                 late = 0 if packet.pts is None else packet.pts - stored
                 packet.dts = round(stamp / self.tick)
                 packet.pts = packet.dts + late
-                if is_file and is_paced and anchor < math.inf:
-                    stop.wait(anchor + stamp - now)
+                due, before = stamp + offsets.next(now - stamp, now - before), now
+                if is_paced:
+                    stop.wait(due - now)
                     now = time.monotonic()
-                # A minimum filter: the least delayed packet gives the offset between the clocks.
-                anchor = min(anchor + _DRIFT * (now - before), now - stamp)
-                anchor, before = now - stamp if now - stamp - anchor > _JUMP else anchor, now
-                yield Arrival(packet, time.time() - now + anchor + stamp + late * self.tick, now)
-
-    def _packets(self, stop: threading.Event) -> Iterator[Any]:
-        is_file = self._address.scheme == "file"
-        packets = self._replayed() if is_file else self._container.demux(self.stream)
-        return (each for each in takewhile(lambda _: not stop.is_set(), packets) if each.size)
-
-    def _replayed(self) -> Iterator[Any]:
-        """From its own container, since seeking resets the decoder that another thread uses."""
-        container = self._closing.enter_context(open_file(Path(self._address.secret)))
-        stream = video_stream(container)
-        while (first := next(packets := container.demux(stream))).size:
-            yield first
-            yield from packets
-            container.seek(0)
+                yield Arrival(packet, time.time() - now + due + late * self.tick, now)
 
 
 @contextmanager
 def connect(address: Address) -> Iterator[Connection]:
-    with _plain_errors():
-        if address.scheme == "file":
-            container = open_file(Path(address.secret))
-        else:
-            container = av.open(
-                address.secret,
-                "r",
-                format=address.scheme if address.is_device else None,
-                container_options={} if address.is_device else _NETWORK,
-                timeout=(TIMEOUT, TIMEOUT),
-                **OPEN_ARGUMENTS,
-            )
-    with container, ExitStack() as closing:
-        yield Connection(container, address, closing)
+    with ExitStack() as stack:
+        began = time.monotonic()
+        try:
+            with plain_errors(address, is_opening=True):
+                source = open_source(address, stack)
+        except InputError:
+            # RTSP reports a time-out in its handshake as bad data.
+            if address.scheme == "rtsp" and time.monotonic() - began >= TIMEOUT:
+                raise InputError(MUTE) from None
+            raise
+        yield Connection(source, address)
 
 
 def keep_connecting(
@@ -141,29 +141,13 @@ def keep_connecting(
     """What `on_connection` yields, for one connection after another, with None between them."""
     backoff = Backoff(0.5, 10, stable_after=30)
     while not stop.is_set():
-        began, connection = time.monotonic(), None
         try:
             with connect(address) as connection:
                 yield from on_connection(connection)
             cause = "the stream ended"
         except InputError as error:
-            # RTSP reports a time-out in its handshake as bad data.
-            is_mute = connection is None and time.monotonic() - began >= TIMEOUT
-            cause = _MUTE if is_mute else str(error)
+            cause = str(error)
         if not stop.is_set():
             on_failure(cause)
             yield None
             stop.wait(backoff.delay())
-
-
-@contextmanager
-def _plain_errors() -> Iterator[None]:
-    """PyAV's own messages hold the whole URL, password and all."""
-    try:
-        yield
-    except av.error.ExitError:
-        raise InputError(_MUTE) from None
-    except (av.FFmpegError, OSError) as error:
-        raise InputError(error.strerror or "cannot be read") from None
-    except (ValueError, IndexError):
-        raise InputError("cannot be opened: this kind of source is not supported here") from None
