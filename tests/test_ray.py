@@ -118,7 +118,10 @@ def test_a_wrong_token_is_refused(cluster, archive, tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "version"),
-    [("ray.__version__ = '2.0.1'", "2.0.1"), ("sys.version_info = (3, 99, 0, 'final', 0)", "3.99")],
+    [
+        ("ray.__version__ = '2.0.1'", "2.0.1"),
+        ("sys.version_info = (3, 10, 99, 'final', 0)", "3.10.99"),
+    ],
     ids=["ray", "python"],
 )
 def test_another_version_than_the_clusters_is_refused(cluster, archive, tmp_path, change, version):
