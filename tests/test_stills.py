@@ -78,6 +78,13 @@ def test_a_trail_cameras_times_come_from_exif(tmp_path):
     assert (f"{report.started_at:%T}", report.pauses) == ("22:55:00", [])
 
 
+def test_a_detector_of_motion_alone_refuses_stills(tmp_path):
+    write_stills(tmp_path, range(0, 1800, 60))
+    for job in oddcam.learn, oddcam.scan:
+        with pytest.raises(oddcam.UsageError, match="60 s apart, and pca sees only motion"):
+            job(tmp_path, detector="pca")
+
+
 def test_two_cameras_stills_in_one_folder(tmp_path):
     for camera in "door", "gate":
         write_stills(tmp_path, range(0, 300, 60), f"{camera}_%Y%m%d%H%M%S.jpg")

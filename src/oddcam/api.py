@@ -21,7 +21,7 @@ from oddcam.scanning.views import OTHER_SHAPE
 from oddcam.scanning.workers import workers_at
 from oddcam.video.footage import whole
 from oddcam.video.read_report import ReadReport
-from oddcam.video.recording import Recording
+from oddcam.video.recording import STILL_GAP, Recording
 from oddcam.video.sources import Sources, StrPath, Timing, find_recordings
 
 Model: TypeAlias = Detector[Any] | StrPath
@@ -47,6 +47,7 @@ def learn(
     """
     untrained = detectors.create(detector, settings)
     recordings = find_recordings(sources, **timing)
+    _refuse_unseen_stills(untrained, recordings)
     if not (continuous or one_camera):
         _require_one_camera(recordings)
     untrained.prepare(progress)
@@ -79,6 +80,7 @@ def scan(
         raise UsageError(f"the number of clips must not be negative, and is {max_clips}")
     chosen = choose_detector(model, detector, settings)
     recordings = find_recordings(sources, **timing)
+    _refuse_unseen_stills(chosen, recordings)
 
     def find_events(cache: Cache) -> ScanResult:
         chosen.prepare(progress)
@@ -157,6 +159,15 @@ def warn_about(sources: Iterable[ReadReport]) -> None:
     for note, count in Counter(note for each in reports for note in each.notes).items():
         first = next(each.source for each in reports if note in each.notes)
         _warn(f"{first}{f' (and {count - 1} more)' * (count > 1)} {note}")
+
+
+def _refuse_unseen_stills(detector: Detector[Any], recordings: Sequence[Recording]) -> None:
+    for each in recordings if detector.needs_motion else ():
+        if (interval := each.metadata.interval) > STILL_GAP:
+            raise UsageError(
+                f"{each.source}: its frames are {interval:g} s apart, and {detector.name} sees "
+                "only motion; use the default detector"
+            )
 
 
 def _require_one_camera(recordings: Sequence[Recording]) -> None:

@@ -43,6 +43,7 @@ class Detector(ABC, Generic[S]):
     summary: ClassVar[str]
     settings_type: type[S]
     uses_networks = False  # whether it asks `networks.current()`, and so needs their weights
+    needs_motion = False  # whether it sees nothing but motion, and so nothing in stills
 
     def __init__(self, settings: S) -> None:
         self.settings = settings

@@ -47,7 +47,7 @@ class FrameFolder(Recording):
         return self.files
 
     def _metadata(self) -> Metadata:
-        return Metadata(float(self._times[-1]), interval=float(self._times[-1]) / len(self.files))
+        return Metadata(float(self._times[-1]), interval=float(np.median(np.diff(self._times))))
 
     def _describe(self, report: ReadReport) -> None:
         if not self.fps:

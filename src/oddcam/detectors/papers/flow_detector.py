@@ -29,6 +29,7 @@ F = TypeVar("F", bound=FlowSettings)
 
 class FlowDetector(PaperDetector[F], Generic[F]):
     frame_size = FLOW_SIZE
+    needs_motion = True
     _looks_back = 1
 
     def __init__(self, settings: F) -> None:

@@ -45,7 +45,9 @@ function drawAxis(context, sources, [from, to], toX, width, floor, nameOf) {
     for (const [start, end] of damage) {
       context.fillRect(toX(offset + start), floor - 3, Math.max(2, toX(offset + end) - toX(offset + start)), 3);
     }
-    if (sources.length > 1) label(shortName, left, right);
+    // A recorder's segments are too narrow for a label each, so theirs may run over the next ones.
+    if (sources.length > 1 && startedAt) label(`${shortName} ${nameOf({ startedAt }, 0)}`, left, width);
+    else if (sources.length > 1) label(shortName, left, right);
     for (let time = Math.max(0, Math.ceil((from - offset) / step)) * step; time < duration && offset + time < to; time += step) {
       label(nameOf({ offset, startedAt }, time), toX(offset + time), right);
     }
