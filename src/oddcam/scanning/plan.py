@@ -56,7 +56,7 @@ def chunks_of(
 ) -> list[Chunk]:
     model = detector.digest(), networks_of(detector)
     total = sum(each.recording.playback_seconds for each in segments)
-    prints = [(each.recording.fingerprint(), each.follows) for each in segments]
+    prints = [key_of(each.recording.fingerprint(), each.follows) for each in segments]
     chunks: list[Chunk] = []
     for number, segment in enumerate(segments):
         before = _context(segments, number, -1, detector.memory)
@@ -124,7 +124,7 @@ def _context(segments: Sequence[Segment], place: int, step: int, seconds: float)
             break
         place += step
         found.append(segments[place])
-        seconds -= max(Chunk(segments[place], "").seconds, 0.1)
+        seconds -= max(segments[place].recording.playback_length(segments[place].spans[0]), 0.1)
     return found
 
 

@@ -58,10 +58,10 @@ class _Sent:
 class Decoder:
     """Frames after damage are built on it, so all are dropped until the next sound keyframe."""
 
-    def __init__(self, stream: av.VideoStream, reading: ReadReport, *, trusts_order: bool) -> None:
+    def __init__(self, stream: av.VideoStream, report: ReadReport, *, trusts_order: bool) -> None:
         self._codec = stream.codec_context
         self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
-        self._reading = reading
+        self._report = report
         self._trusts_order = trusts_order
         self._can_skip = trusts_order and self._codec.name in {"h264", "hevc"}
         self._sent: list[_Sent] = []  # a heap of those whose frames have not come
@@ -158,6 +158,6 @@ class Decoder:
             if self._last and slot.index > self._last.index + 1 and slot.is_suspect:
                 start, frames = self._last.time, slot.index - self._last.index
             self._damage, self._after_break = Damage(start, slot.time, "damaged data"), True
-            self._reading.damage.append(self._damage)
+            self._report.damage.append(self._damage)
         self._damage.end = max(self._damage.end, slot.time)
         self._damage.frames += frames

@@ -107,7 +107,7 @@ class Recording(ABC):
         """The time that playing from `time` reaches. Negative seconds go back."""
         return self.from_playback(self.to_playback(time) + playback_seconds)
 
-    @property
+    @cached_property
     def _speed(self) -> float:
         interval = self.metadata.interval
         return interval / playback_step(interval) if interval else 1.0
