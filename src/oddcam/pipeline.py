@@ -32,6 +32,6 @@ def run(
     linker = linker or Linker()
     with single_threaded():
         for detection in detections():
-            yield from linker.push(detection) if counts(detection.frame) else linker.close()
+            yield from linker.push(detection, counts=counts(detection.frame))
             yield detection
     yield from linker.close()

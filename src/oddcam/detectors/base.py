@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
 from datetime import datetime
 from typing import Any, ClassVar, Generic, Self
@@ -10,8 +10,8 @@ from typing import Any, ClassVar, Generic, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from oddcam.arrays import Arrays, Pixels, Size
-from oddcam.detectors.detection import ALARM, Alarm, Detection, Kind, Layers
+from oddcam.arrays import Arrays, Floats, Pixels, Size
+from oddcam.detectors.detection import Detection, Footprint, Kind, Layers
 from oddcam.detectors.feedback import Feedback
 from oddcam.detectors.feeding import ImageFeed
 from oddcam.detectors.figures import Figure, Footage, Panel
@@ -32,8 +32,6 @@ from oddcam.perception import networks
 from oddcam.progress import Progress, silent
 from oddcam.video.footage import Frame
 from oddcam.video.framing import Framing
-
-Words = Callable[[Kind, int], str | None]  # an alarm's kind and its hottest cell, in plain words
 
 
 class Detector(ABC, Generic[S]):
@@ -56,6 +54,10 @@ class Detector(ABC, Generic[S]):
     @property
     def rate(self) -> float:
         return self.settings.analysis_fps
+
+    @property
+    def picture_interval(self) -> float | None:
+        return None
 
     @property
     def delay(self) -> int:
@@ -108,7 +110,9 @@ class Detector(ABC, Generic[S]):
         With `adapt`, the detector learns from the frame after scoring it.
         """
         self._require_training()
-        ended = self._flush() if frame.elapsed is None else []
+        ended = []
+        if frame.elapsed is None:
+            ended = self._flush() if frame.gap is None else self._bridge()
         return ended + self._score(frame, adapt)
 
     def feed(
@@ -135,7 +139,7 @@ class Detector(ABC, Generic[S]):
         self._feed = None
         return self._flush()
 
-    def teach(self, lessons: Mapping[str, Layers]) -> None:
+    def teach(self, lessons: Mapping[str, Footprint]) -> None:
         """Take each footprint as normal from now on: that much, of that kind, at those places.
 
         These replace all earlier lessons, so leaving one out undoes it.
@@ -143,7 +147,7 @@ class Detector(ABC, Generic[S]):
         self._feedback = Feedback(lessons)
 
     @property
-    def lessons(self) -> Mapping[str, Layers]:
+    def lessons(self) -> Mapping[str, Footprint]:
         return self._feedback.lessons
 
     def copy(self, **changes: object) -> Self:
@@ -197,11 +201,15 @@ class Detector(ABC, Generic[S]):
 
     @abstractmethod
     def _score(self, frame: Frame, adapt: bool) -> list[Detection]:
-        """Each detection is made by `_detection`."""
+        """Each detection is made of `_discounted` layers."""
 
     @abstractmethod
     def _flush(self) -> list[Detection]:
         """Release what is held back, and forget the last few frames."""
+
+    def _bridge(self) -> list[Detection]:
+        """A little footage is missing. A detector that can remember across that need not flush."""
+        return self._flush()
 
     @abstractmethod
     def _arrays(self) -> Arrays: ...
@@ -209,21 +217,15 @@ class Detector(ABC, Generic[S]):
     @abstractmethod
     def _restore(self, arrays: Arrays) -> None: ...
 
-    def _detection(self, frame: Frame, layers: Layers, words: Words | None = None) -> Detection:
+    def _discounted(self, frame: Frame, layers: Layers) -> dict[Kind, Floats]:
         """Apply the user's areas and lessons to maps on which 1.0 is the alarm threshold."""
-        kinds, heats = list(layers), np.array(list(layers.values()), np.float32)
+        heats = np.array(list(layers.values()), np.float32)
         if (mask := watched_mask(self.settings, frame, heats.shape[1:])) is not None:
             heats *= mask
-        for kind, heat in zip(kinds, heats, strict=True):
+        discounted = dict(zip(layers, heats, strict=True))
+        for kind, heat in discounted.items():
             self._feedback.discount(kind, heat)
-        scores = heats.max(axis=(1, 2)).tolist()
-        alarms = {
-            kind: Alarm(heat, words(kind, int(heat.argmax())) if words else None)
-            for kind, heat, score in zip(kinds, heats, scores, strict=True)
-            if score >= ALARM
-        }
-        highest = max(scores)
-        return Detection(frame, heats.max(axis=0), highest, kinds[scores.index(highest)], alarms)
+        return discounted
 
     def _stored(self) -> tuple[Header, Arrays]:
         training = self._require_training()

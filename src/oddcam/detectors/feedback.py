@@ -1,31 +1,100 @@
 """What the user has marked as normal."""
 
-from collections.abc import Mapping
+import math
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from oddcam.arrays import Floats
-from oddcam.detectors.detection import Kind, Layers
+from oddcam.detectors.detection import Footprint, Kind, Label, Subject
+
+SIGNATURE = "subject"  # its key in a footprint
 
 _MARGIN = 1.3  # times the marked score, since the same thing never scores quite the same twice
 _REACH = np.ones((5, 5), np.uint8)  # cells around the marked ones, since nor does it take one path
+_SIZE_MARGIN = 1.5
+_COLOUR_MARGIN = np.array([45, 10, 10])  # levels of luma, which light changes, and of Cb and Cr
+_GROWING: frozenset[Kind] = frozenset({"left-object", "removed-object", "loitering"})  # with time
+_UNCHANGING: frozenset[Kind] = frozenset({"left-object", "removed-object", "scene-change"})
+_COVERED = 0.9  # the score of what a lesson covers
+_SIZE_UNIT = 1000  # sizes are stored in thousandths of the view
+
+
+def signature_of(
+    sizes: Sequence[float], label: Label | None, colour: tuple[float, float, float]
+) -> Floats:
+    """One row: the least and the greatest size, the label's code and the colour."""
+    least, greatest = (_SIZE_UNIT * size for size in (min(sizes), max(sizes)))
+    return np.array([[least, greatest, _code(label), *colour]], np.float32)
+
+
+def _code(label: Label | None) -> int:
+    """Small enough to be exact in half precision, in which footprints are stored."""
+    return 1 + zlib.crc32(label.name.encode()) % 2047 if label else 0
 
 
 class Feedback:
-    """Each lesson is an event's footprint: that much, of that kind, in those cells, is normal."""
+    """Each lesson is an event's footprint: that much, of that kind, in those cells, is normal.
 
-    def __init__(self, lessons: Mapping[str, Layers] | None = None) -> None:
+    If it says what its subject was like, it holds only for things like that.
+    """
+
+    def __init__(self, lessons: Mapping[str, Footprint] | None = None) -> None:
         self.lessons = dict(lessons or {})
-        self._allowances: dict[tuple[Kind, tuple[int, ...]], Floats] = {}
+        self._for_anything: dict[tuple[str, tuple[int, ...]], Floats] = {}
+        self._for_the_like: list[tuple[Floats, dict[str, Floats]]] = []
         for footprint in self.lessons.values():
-            for kind, heat in footprint.items():
-                where = cv2.dilate(np.asarray(heat > 0, np.float32), _REACH)
-                reach = where * (_MARGIN * float(heat.max()))
-                key = kind, heat.shape  # a footprint from a model with another grid fits nothing
-                self._allowances[key] = np.maximum(self._allowances.get(key, 1), reach)
+            allowances = {
+                kind: cv2.dilate(np.asarray(heat > 0, "f"), _REACH) * (_MARGIN * heat.max())
+                for kind, heat in footprint.items()
+                if kind != SIGNATURE
+            }
+            if SIGNATURE in footprint:
+                self._for_the_like.append((footprint[SIGNATURE][0], allowances))
+                continue
+            for kind, allowed in allowances.items():
+                key = kind, allowed.shape  # a footprint from a model with another grid fits nothing
+                self._for_anything[key] = np.maximum(self._for_anything.get(key, 1), allowed)
 
     def discount(self, kind: Kind, heat: Floats) -> None:
-        """Lower `heat`, in place, by what the lessons allow."""
-        if (kind, heat.shape) in self._allowances:
-            heat /= self._allowances[kind, heat.shape]
+        """Lower `heat`, in place, by what the lessons allow to anything."""
+        if (kind, heat.shape) in self._for_anything:
+            heat /= self._for_anything[kind, heat.shape]
+
+    def uncovered(self, subject: Subject, layers: Mapping[Kind, Floats]) -> Subject:
+        """The subject with the alarms that no lesson covers. The others are lowered in `layers`."""
+        alarms = {}
+        for kind, alarm in subject.alarms.items():
+            if self._covers(subject, kind, alarm.heat):
+                np.minimum(layers[kind], _COVERED, out=layers[kind], where=alarm.heat > 0)
+            else:
+                alarms[kind] = alarm
+        return replace(subject, alarms=alarms)
+
+    def _covers(self, subject: Subject, kind: Kind, heat: Floats) -> bool:
+        cell = int(heat.argmax())
+        needed = 1 if kind in _GROWING else heat.flat[cell]
+        return any(
+            kind in allowances
+            and allowances[kind].shape == heat.shape
+            and allowances[kind].flat[cell] >= needed
+            and _is_like(subject, signature, kind)
+            for signature, allowances in self._for_the_like
+        )
+
+
+def _is_like(subject: Subject, signature: Floats, kind: Kind) -> bool:
+    least, greatest, code, *colour = signature.tolist()
+    if subject.box is None or subject.colour is None:
+        return False
+    size = _SIZE_UNIT * math.sqrt(subject.box.area)
+    # A thing that stays has one size, but a mover shows only a part of itself as it comes in.
+    least = least / _SIZE_MARGIN if kind in _UNCHANGING else least / _SIZE_MARGIN**2
+    if not least <= size <= greatest * _SIZE_MARGIN:
+        return False
+    if kind in _UNCHANGING:
+        return bool((np.abs(np.subtract(subject.colour, colour)) <= _COLOUR_MARGIN).all())
+    return not (code and subject.label) or code == _code(subject.label)

@@ -13,12 +13,12 @@ import safetensors.numpy
 from pydantic import BaseModel
 
 from oddcam.arrays import Arrays, Size, numbered, within
-from oddcam.detectors.detection import Layers
+from oddcam.detectors.detection import Footprint
 from oddcam.errors import ModelError, UsageError
 from oddcam.output import write_atomically
 from oddcam.video.framing import Framing
 
-FORMAT = 1
+FORMAT = 2
 ENDING = ".oddcam"
 _MOST_BYTES = 2**30  # models are a few megabytes
 
@@ -85,8 +85,8 @@ def read_model(path: str | os.PathLike[str]) -> tuple[Header, Arrays]:
         raise ModelError(f"{path}: the model file is damaged, or is not an oddcam model") from None
 
 
-def lesson_arrays(lessons: Mapping[str, Layers]) -> Arrays:
-    return numbered("lesson", ({str(k): v for k, v in each.items()} for each in lessons.values()))
+def lesson_arrays(lessons: Mapping[str, Footprint]) -> Arrays:
+    return numbered("lesson", (dict(each) for each in lessons.values()))
 
 
 def lessons_in(header: Header, arrays: Arrays) -> dict[str, Any]:

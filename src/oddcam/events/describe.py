@@ -1,14 +1,15 @@
 """Where an alarm is, and why, in boxes and in words."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from oddcam.arrays import Floats
-from oddcam.detectors.detection import ALARM, Alarm, Kind
+from oddcam.detectors.detection import ALARM, Alarm, Kind, Subject
 from oddcam.events.event import Box, Cause, Event, Moment, PackedHeat
+from oddcam.geometry import UNIT_SQUARE, Rect
 from oddcam.video.footage import Frame
 
 _WHY: dict[Kind, str] = {
@@ -16,6 +17,9 @@ _WHY: dict[Kind, str] = {
     "direction": "movement in an unusual direction",
     "presence": "movement that does not fit the usual pattern",
     "left-object": "something was left behind",
+    "removed-object": "something was taken away",
+    "loitering": "staying much longer than usual",
+    "scene-change": "the scene has changed",
     "appearance": "looks unlike what is usually seen",
     "crowd": "much more movement than usual",
     "view-changed": "the picture looks unlike the learned scene",
@@ -26,19 +30,48 @@ _PLACES = (
     ("at the bottom left", "at the bottom", "at the bottom right"),
 )
 _MOST_BOXES = 8
+_MARGIN = 0.01  # of the view; a box that is nearer to the edge shows only a part of its subject
+_CUT_OFF = 0.5  # of its clarity, that a subject keeps for each edge that it touches
 
 
-def event_of(frame: Frame, alarms: Mapping[Kind, Alarm]) -> Event:
+def event_of(frame: Frame, subjects: Sequence[Subject]) -> Event:
     """An event that is one frame long."""
-    heat = np.max([alarm.heat for alarm in alarms.values()], axis=0)
-    packed, boxes = PackedHeat.of(heat), _boxes(heat, frame)
-    moment = Moment(frame.index, frame.time, float(heat.max()), frame.size, boxes, packed)
+    subjects = sorted(subjects, key=lambda each: -max(a.heat.max() for a in each.alarms.values()))
+    alarms: dict[Kind, Alarm] = {}
+    for subject in subjects:
+        for kind, alarm in subject.alarms.items():
+            known = alarms.setdefault(kind, alarm)
+            alarms[kind] = Alarm(np.maximum(known.heat, alarm.heat), known.words)
+    heat, first = np.max([alarm.heat for alarm in alarms.values()], axis=0), subjects[0]
+    boxes = [_in_pixels(each.box, frame) for each in subjects[:_MOST_BOXES] if each.box]
+    packed, score = PackedHeat.of(heat), float(heat.max())
+    moment = Moment(
+        frame.index, frame.time, score, frame.size, boxes or _boxes(heat, frame), packed
+    )
+    moment.clarity, moment.colour = _clarity(first.box, score), first.colour
     causes = {}
     for kind, alarm in alarms.items():
         score, words = float(alarm.heat.max()), alarm.words or _plain_reason(kind, moment)
         footprint = packed if len(alarms) == 1 else PackedHeat.of(alarm.heat)
         causes[kind] = Cause(score, score, words, footprint)
-    return Event([moment], moment, causes, frame.crop, frame.source, started_at=frame.wall_clock)
+    event = Event([moment], moment, moment, causes, frame.crop, frame.source)
+    event.started_at = frame.wall_clock
+    event.before = next((each.before for each in subjects if each.before), None)
+    return event
+
+
+def _clarity(box: Rect | None, score: float) -> float:
+    """A subject is clearest where it is whole and large."""
+    if box is None:
+        return score
+    edges = sum(side < _MARGIN for side in (box.left, box.top, 1 - box.right, 1 - box.bottom))
+    return float(math.sqrt(box.area) * _CUT_OFF**edges * score**0.25)
+
+
+def _in_pixels(box: Rect, frame: Frame) -> Box:
+    shown = box.intersection(UNIT_SQUARE).within(Rect(*frame.crop)).scaled(*frame.size)
+    x, y = int(shown.left), int(shown.top)
+    return Box(x, y, max(round(shown.right) - x, 1), max(round(shown.bottom) - y, 1))
 
 
 def _boxes(heat: Floats, frame: Frame) -> list[Box]:

@@ -8,13 +8,24 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from oddcam.arrays import Floats, Size
-from oddcam.detectors.detection import Kind
+from oddcam.detectors.detection import Footprint, Kind, Label
+from oddcam.detectors.feedback import SIGNATURE, signature_of
+from oddcam.geometry import Rect
 from oddcam.video.framing import Crop
 
 _FAINT = 0.6  # heat under this is neither drawn nor taught
 _MOST_MOMENTS = 600
-# Whatever is unusual also tends to look it, and a changed view explains everything else.
-_SAY: dict[Kind, float] = {"appearance": 0.25, "view-changed": 1000}
+# How much each kind's evidence counts in naming an event. Whatever is unusual also tends to look
+# it and to be out of place, and what explains the rest comes first.
+_WEIGHTS: dict[Kind, float] = {
+    "appearance": 0.25,
+    "loitering": 4,
+    "crowd": 4,
+    "scene-change": 20,
+    "left-object": 1000,
+    "removed-object": 1000,
+    "view-changed": 1000,
+}
 
 
 class Box(NamedTuple):
@@ -24,6 +35,13 @@ class Box(NamedTuple):
     y: int
     width: int
     height: int
+
+
+class Join(NamedTuple):
+    """Where an incident stood when a recording, or a part of one, ended."""
+
+    box: Rect | None
+    is_standing: bool
 
 
 class PackedHeat(NamedTuple):
@@ -53,6 +71,8 @@ class Moment:
     size: Size
     boxes: list[Box]  # the most unusual first
     heat: PackedHeat = field(repr=False)
+    clarity: float = 0.0  # how well its subject can be seen
+    colour: tuple[float, float, float] | None = None  # of its subject
 
 
 @dataclass(slots=True)
@@ -74,6 +94,7 @@ class Cause:
 class Event:
     moments: list[Moment] = field(repr=False)  # a long event keeps only some, but always its ends
     peak: Moment = field(repr=False)
+    portrait: Moment = field(repr=False)  # in which its subject is seen best
     causes: dict[Kind, Cause] = field(repr=False)
     crop: Crop  # the part of the view that its heat maps cover
     source_index: int  # tells apart two sources with one path
@@ -85,14 +106,43 @@ class Event:
     thumbnail: str | None = None  # within the output folder
     clip: str | None = None
     clip_start: float | None = None  # the source's time at the clip's first frame
+    subject: Label | None = None
+    before: bytes | None = field(default=None, repr=False)  # a JPEG, from before the scene changed
+    follows: Join | None = field(default=None, repr=False)  # an earlier event of its incident
+    left_open: Join | None = field(default=None, repr=False)  # a later one may follow it
+
+    @property
+    def label(self) -> str | None:
+        return self.subject.name if self.subject else None
+
+    @property
+    def kinds(self) -> list[Kind]:
+        """All that it raised, the most telling first."""
+        # The door that a visitor opens is not the news.
+        weights = _WEIGHTS | {"scene-change": 0.25} if self.subject else _WEIGHTS
+        return sorted(self.causes, key=lambda k: -self.causes[k].evidence * weights.get(k, 1))
 
     @property
     def kind(self) -> Kind:
-        return max(self.causes, key=lambda kind: self.causes[kind].evidence * _SAY.get(kind, 1))
+        return self.kinds[0]
 
     @property
     def reason(self) -> str:
-        return self.causes[self.kind].reason
+        words = self.causes[self.kind].reason
+        if self.subject is None or self.kind == "crowd":
+            return words
+        name = self.subject.name
+        if self.subject.unlike and self.kind in {"appearance", "presence"}:
+            words = f"where there are usually only {self.subject.unlike}"
+        article = "" if name in {"skis", "scissors"} else "an " if name[0] in "aeiou" else "a "
+        return (
+            f"{article}{name}, {words.removeprefix('moving ') if self.kind == 'speed' else words}"
+        )
+
+    @property
+    def reasons(self) -> list[str]:
+        """`reason`, then one for each of its other kinds."""
+        return [self.reason, *(self.causes[kind].reason for kind in self.kinds[1:])]
 
     @property
     def first_frame(self) -> int:
@@ -115,12 +165,29 @@ class Event:
         return self.peak.score
 
     @property
-    def footprint(self) -> dict[Kind, Floats]:
+    def footprint(self) -> Footprint:
         """What `Detector.teach` takes, to make this event normal."""
-        return {kind: cause.footprint.unpacked() for kind, cause in self.causes.items()}
+        return {name: packed.unpacked() for name, packed in self.packed_footprint.items()}
+
+    @property
+    def packed_footprint(self) -> dict[str, PackedHeat]:
+        packed = {str(kind): cause.footprint for kind, cause in self.causes.items()}
+        if colour := self.portrait.colour:
+            area = Rect(*self.crop).area
+            boxes = ((each.boxes[0], each.size) for each in self.moments)
+            sizes = [(b.width * b.height / (w * h * area)) ** 0.5 for b, (w, h) in boxes]
+            packed[SIGNATURE] = PackedHeat.of(signature_of(sizes, self.subject, colour))
+        return packed
 
     def extend(self, later: "Event") -> None:
+        is_in_order = later.start > self.end
         self.moments += later.moments
+        if not is_in_order:
+            self.moments.sort(key=lambda each: each.time)
+        if later.portrait.clarity > self.portrait.clarity:
+            self.portrait = later.portrait
+        self.before, self.subject = self.before or later.before, later.subject or self.subject
+        self.left_open = later.left_open
         while len(self.moments) > _MOST_MOMENTS:
             # Its beginning is what its clip shows, so that stays whole.
             kept = _MOST_MOMENTS * 2 // 3

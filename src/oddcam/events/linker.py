@@ -1,46 +1,218 @@
-"""Linking alarmed frames into events."""
+"""Linking alarmed subjects into events: one for each happening."""
 
-from collections.abc import Mapping
+import math
+from dataclasses import dataclass, field
 
-from oddcam.detectors.detection import Alarm, Detection, Kind
+from oddcam.detectors.detection import Detection, Kind, Label, Subject
 from oddcam.events.describe import event_of
-from oddcam.events.event import Event
+from oddcam.events.event import Event, Join
+from oddcam.geometry import Rect
 
 LONGEST_LULL = 2.0  # seconds under the threshold that do not yet end an event
+_STATIC_LULL = 10.0  # the same, for a change of the scene, which passers-by may hide
+_VISIT_LULL = 30.0  # the same, while its subject is still being followed
+_YOUNG = 3.0  # seconds for which an event may turn out to be a part of another
+_NEAR = 0.25  # of the larger box's size
+_TOUCHING = 0.01  # of the view
+_SAME_PLACE = 0.2  # intersection over union
+_STATIC: frozenset[Kind] = frozenset({"left-object", "removed-object", "scene-change"})
 
 
 def is_standing(kind: Kind) -> bool:
     """What was left stays for minutes, and must not swallow whatever happens meanwhile."""
-    return kind == "left-object"
+    return kind in {"left-object", "removed-object"}
+
+
+@dataclass(slots=True, eq=False)
+class _Incident:
+    """A happening. It has an event for each recording that it is seen in."""
+
+    began: float
+    alarmed_at: float = 0.0
+    boxes: list[Rect] = field(default_factory=list)  # of its latest alarms
+    mover: tuple[Rect, float] | None = None  # where and when something that moves last raised one
+    kinds: set[Kind] = field(default_factory=set)
+    evidence: dict[int, float] = field(default_factory=dict)  # by track
+    labels: dict[int, Label] = field(default_factory=dict)
+    event: Event | None = None
+    join: Join | None = None  # how the event before this one ended
+
+    @property
+    def is_standing(self) -> bool:
+        return any(map(is_standing, self.kinds))
+
+    @property
+    def label(self) -> Label | None:
+        return self.labels[max(self.labels, key=self.evidence.__getitem__)] if self.labels else None
 
 
 class Linker:
     def __init__(self) -> None:
-        self._open: dict[bool, Event] = {}
+        self._incidents: list[_Incident] = []
+        self._clock = 0.0
+        self._stretch: tuple[int, bool] | None = None
 
     @property
     def open_events(self) -> list[Event]:
-        return list(self._open.values())
+        return [each.event for each in self._incidents if each.event and self._counts]
 
-    def push(self, detection: Detection) -> list[Event]:
-        """Take the next detection, and return the events that it ends."""
+    @property
+    def history(self) -> float:
+        """Seconds back to the earliest alarm that a later one could still be linked to."""
+        return max((self._clock - each.alarmed_at for each in self._incidents), default=0.0)
+
+    @property
+    def _counts(self) -> bool:
+        return self._stretch is not None and self._stretch[1]
+
+    def push(self, detection: Detection, *, counts: bool = True) -> list[Event]:
+        """Take the next detection, and return the events that it ends.
+
+        One that does not count is in no event, but tells what the later ones carry on from.
+        """
         frame, ended = detection.frame, []
-        for standing, event in list(self._open.items()):
-            is_elsewhere = frame.elapsed is None or frame.source != event.source_index
-            if is_elsewhere or frame.time - (frame.elapsed or 0) - event.end >= LONGEST_LULL:
-                ended.append(self._open.pop(standing))
-        for standing in {is_standing(kind) for kind in detection.alarms}:
-            alarms: Mapping[Kind, Alarm] = {
-                kind: each
-                for kind, each in detection.alarms.items()
-                if is_standing(kind) == standing
-            }
-            if standing in self._open:
-                self._open[standing].extend(event_of(frame, alarms))
-            else:
-                self._open[standing] = event_of(frame, alarms)
+        for incident in list(self._incidents):
+            if self._is_over(incident, detection):
+                self._incidents.remove(incident)
+                ended += self._end_event(incident, is_interrupted=False)
+        if self._stretch != (frame.source, counts):
+            ended += self._interrupt()
+        self._stretch = frame.source, counts
+        self._clock += frame.elapsed or frame.gap or 0.0
+        groups: dict[_Incident, list[Subject]] = {}
+        # Those already known come first, so that a newcomer finds them where they are now.
+        for subject in sorted(detection.subjects, key=lambda each: self._owner(each) is None):
+            incident, *others = self._incidents_of(subject, detection)
+            for other in others:
+                self._merge(incident, other)
+                groups.setdefault(incident, []).extend(groups.pop(other, ()))
+            self._note(incident, subject)
+            groups.setdefault(incident, []).append(subject)
+        for incident, subjects in groups.items():
+            self._add(incident, event_of(frame, subjects))
+        for incident in self._incidents:
+            self._update(incident, detection)
         return ended
 
     def close(self) -> list[Event]:
-        ended, self._open = self.open_events, {}
+        ended, self._incidents = self._interrupt(), []
         return ended
+
+    def _is_over(self, incident: _Incident, detection: Detection) -> bool:
+        frame = detection.frame
+        if frame.elapsed is None and not (frame.gap and incident.boxes):
+            return True
+        lull = _STATIC_LULL if incident.kinds & _STATIC else LONGEST_LULL
+        if not incident.evidence.keys().isdisjoint(detection.tracks):
+            lull = _VISIT_LULL
+        return self._clock - incident.alarmed_at >= lull - 1e-6
+
+    def _owner(self, subject: Subject) -> _Incident | None:
+        return next((each for each in self._incidents if subject.track in each.evidence), None)
+
+    def _incidents_of(self, subject: Subject, detection: Detection) -> list[_Incident]:
+        """The one that it belongs to, then those that it shows to be parts of that."""
+        owner = self._owner(subject)
+        near = [
+            each
+            for each in self._incidents
+            if each is owner or self._fits(subject, each, detection)
+        ]
+        if not near:
+            self._incidents.append(_Incident(self._clock))
+            return self._incidents[-1:]
+        is_crowd = "crowd" in subject.alarms
+        young = [each for each in near[1:] if is_crowd or self._clock - each.began <= _YOUNG]
+        return [near[0], *young] if owner is None or owner in young or owner is near[0] else [owner]
+
+    def _fits(self, subject: Subject, incident: _Incident, detection: Detection) -> bool:
+        box, kinds = subject.box, subject.alarms.keys()
+        if box is None or not incident.boxes:
+            return box is None and not incident.boxes
+        is_recent = self._clock - incident.alarmed_at <= LONGEST_LULL
+        if "crowd" in kinds | incident.kinds:
+            return is_recent and not (kinds & _STATIC or incident.kinds <= _STATIC)
+        is_near = any(_is_near(box, each) for each in incident.boxes)
+        overlap = max(box.iou(each) for each in incident.boxes)
+        if any(map(is_standing, kinds)):
+            if incident.is_standing:  # parts of one thing, or a thing and the place it came from
+                is_young = self._clock - incident.began <= _STATIC_LULL
+                return overlap > _SAME_PLACE or (is_near and is_young)
+            is_growing = "scene-change" in incident.kinds and not incident.labels
+            return overlap > 0 and (incident.mover is None or is_growing)
+        if incident.is_standing:
+            return overlap > 0 and kinds <= {"scene-change", "appearance"} and not subject.origin
+        followed = (detection.tracks[n].box for n in incident.evidence if n in detection.tracks)
+        is_with = any(box.iou(each) > 0 for each in followed)
+        if kinds <= _STATIC:
+            return is_near or is_with
+        if (
+            incident.mover
+            and self._clock - incident.mover[1] <= LONGEST_LULL
+            and _is_near(box, incident.mover[0])
+        ):
+            return True
+        if not incident.kinds & _STATIC:
+            return is_with or (is_near and is_recent)
+        # Flames begin within the changed region. A passer-by comes from outside.
+        return (is_near or is_with) and any(
+            _is_near(subject.origin or box, each) for each in incident.boxes
+        )
+
+    def _note(self, incident: _Incident, subject: Subject) -> None:
+        if incident.alarmed_at != self._clock:
+            incident.boxes = []
+        incident.alarmed_at = self._clock
+        incident.kinds |= subject.alarms.keys()
+        if subject.box:
+            incident.boxes.append(subject.box)
+            if subject.origin:
+                incident.mover = subject.box, self._clock
+        if subject.track is not None:
+            score = max(float(alarm.heat.max()) for alarm in subject.alarms.values())
+            incident.evidence[subject.track] = incident.evidence.get(subject.track, 0) + score
+            if subject.label:
+                incident.labels[subject.track] = subject.label
+
+    def _add(self, incident: _Incident, moment: Event) -> None:
+        if incident.event:
+            incident.event.extend(moment)
+        else:
+            incident.event, moment.follows = moment, incident.join
+
+    def _update(self, incident: _Incident, detection: Detection) -> None:
+        """A label may come after the last alarm, and the night does not undo a change."""
+        for number in incident.evidence.keys() & detection.tracks.keys():
+            if label := detection.tracks[number].label:
+                incident.labels[number] = label
+        if incident.event:
+            incident.event.subject = incident.label
+        if detection.unjudged and incident.kinds & _STATIC:
+            incident.alarmed_at = max(incident.alarmed_at, self._clock - LONGEST_LULL)
+
+    def _merge(self, incident: _Incident, part: _Incident) -> None:
+        self._incidents.remove(part)
+        incident.kinds |= part.kinds
+        incident.evidence |= part.evidence
+        incident.labels |= part.labels
+        if part.event and incident.event:
+            incident.event.extend(part.event)
+        elif part.event:
+            incident.event, part.event.follows = part.event, incident.join
+
+    def _interrupt(self) -> list[Event]:
+        return [e for each in self._incidents for e in self._end_event(each, is_interrupted=True)]
+
+    def _end_event(self, incident: _Incident, *, is_interrupted: bool) -> list[Event]:
+        event, incident.event = incident.event, None
+        if event is None:
+            return []
+        if is_interrupted:
+            incident.join = event.left_open = Join(
+                Rect.around(incident.boxes) if incident.boxes else None, incident.is_standing
+            )
+        return [event] if self._counts else []
+
+
+def _is_near(one: Rect, other: Rect) -> bool:
+    return one.distance(other) <= _NEAR * math.sqrt(max(one.area, other.area)) + _TOUCHING

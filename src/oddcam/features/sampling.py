@@ -1,5 +1,6 @@
 """A bounded sample of an endless stream."""
 
+from collections.abc import Callable
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -17,10 +18,14 @@ class Reservoir(Generic[T]):
         self._seen = 0
 
     def add(self, item: T) -> None:
+        self.offer(lambda: item)
+
+    def offer(self, make: Callable[[], T]) -> None:
+        """`add` for an item that is made only if it is kept."""
         if self._seen < self._capacity:
-            self._kept.append((self._seen, item))
+            self._kept.append((self._seen, make()))
         elif (place := self._rng.integers(self._seen + 1)) < self._capacity:
-            self._kept[place] = (self._seen, item)
+            self._kept[place] = (self._seen, make())
         self._seen += 1
 
     def items(self) -> list[T]:

@@ -3,11 +3,12 @@
 import cv2
 import numpy as np
 
-from oddcam.arrays import Floats, Pixels
+from oddcam.arrays import Bools, Floats, Pixels, Size
 
 STRUCTURE_SIZE = (96, 64)
 _LEAST_EDGE = 6.0  # in Sobel's units: under one grey level a pixel
-_LEAST_SHARE = 0.01
+_LEAST_SHARE = 0.01  # of the picture, that must be edge
+_LEAST_LOCAL_ENERGY = 0.06  # likewise of a block, where noise averages out less
 
 
 def structure_of(pixels: Pixels) -> Floats:
@@ -36,3 +37,15 @@ def agreement(known: Floats, seen: Floats) -> float:
     # Dim light weakens every edge alike, which is no reason to disagree.
     expected = (known_energy * min(known_energy, max(seen_energy, known_energy / 9))) ** 0.5
     return float(np.vdot(known, seen)) / max(expected, 1e-9)
+
+
+def local_agreement(known: Floats, seen: Floats, blocks: Size) -> tuple[Floats, Bools]:
+    """`agreement` in each block of a grid, and which blocks have edges enough to say."""
+
+    def mean_product(one: Floats, other: Floats) -> Floats:
+        product = (one * other).sum(axis=0).reshape(STRUCTURE_SIZE[::-1])
+        return np.asarray(cv2.resize(product, blocks, interpolation=cv2.INTER_AREA), np.float32)
+
+    energy = mean_product(known, known)
+    expected = np.sqrt(energy * np.clip(mean_product(seen, seen), energy / 9, energy))
+    return mean_product(known, seen) / (expected + 1e-9), energy > _LEAST_LOCAL_ENERGY

@@ -6,85 +6,119 @@ import cv2
 import numpy as np
 
 from oddcam.arrays import Arrays, Floats, Pixels
-from oddcam.features.structure import agreement, has_structure, structure_of
+from oddcam.features.structure import structure_of
+from oddcam.perception.stills import NEUTRAL
 from oddcam.video.halving import shrunk
 
-MOST_LOOKS = 8
-_SAME_VIEW = 0.27
-_MOST_GAIN = 8.0
-_OFF = 16  # grey levels by which a place does not fit
+MOST_GAIN = 8.0  # a picture that is darker by more than this shows only noise
+_MISFIT = 16  # grey levels by which a cell does not fit
+_INLIER = 1.5  # times the mean error, within which a cell counts in the next fit
+_PLAIN = 0.002  # weight of the squared mean beside the variance, which a plain scene lacks
+_STEP = 30.0  # grey levels by which the first update may move the median; the n-th, 1/n of that
+_STEP_RANGE = 0.05, 6.0  # grey levels; it never stops following, and no one frame decides it
 _REFRESH_EVERY = 20  # updates
+_CORNERS = 48
+_LEAST_CORNER = 5e-5  # the smaller eigenvalue of the structure tensor; noise has less
 
 
 class GainOffset(NamedTuple):
-    """What brings a frame to a look's brightness and contrast."""
+    """What brings a frame to a background's brightness and contrast."""
 
     gain: float
     offset: float
-    misfit: float  # the share of places that differ even then
+    misfit: float  # the share of cells that differ even then
 
     def applied(self, pixels: Pixels) -> Pixels:
         return np.asarray(cv2.addWeighted(pixels, self.gain, pixels, 0, self.offset), np.uint8)
 
 
 class BackgroundModel:
-    """A running median of frames at half size."""
+    """An approximate running median of frames at half size."""
 
-    def __init__(self, picture: Floats, updates: int) -> None:
-        self._median = picture.astype(np.float32)
+    def __init__(
+        self,
+        picture: Pixels,
+        updates: int,
+        chroma: Pixels | None = None,
+        noise: Floats | None = None,
+    ) -> None:
         self.updates = updates
+        self.noise = np.zeros(picture.shape, np.float32) if noise is None else noise
+        self._luma = picture.astype(np.float32)
+        self._chroma = None if chroma is None else chroma.astype(np.float32)
         self._refresh()
 
-    def tone_for(self, coarse: Floats) -> GainOffset:
-        """`coarse` is a frame's mean in each place. What is in front of the scene is left out."""
+    @property
+    def brightness(self) -> float:
+        return float(self._coarse.mean())
+
+    @property
+    def chroma_or_grey(self) -> Pixels:
+        """A model of 0.1.0 knows no colours."""
+        grey = np.full((*self.picture.shape, 2), NEUTRAL, np.uint8)
+        return grey if self.chroma is None else self.chroma
+
+    @property
+    def cell_colours(self) -> Floats:
+        return shrunk(np.dstack([self.picture, self.chroma_or_grey]), 4).astype(np.float32)
+
+    def gain_offset(self, coarse: Floats) -> GainOffset:
+        """Trimmed moment matching on each cell's mean, which leaves out what is in front."""
         seen, known = coarse.ravel(), self._coarse
         kept = np.ones_like(seen)
         for is_last in False, False, True:
             weights = kept / kept.sum()
             seen_mean, known_mean = float(weights @ seen), float(weights @ known)
             ours, theirs = seen - seen_mean, known - known_mean
-            # The means' share decides where the scene is too plain for its spread to.
-            spreads = (
-                float(weights @ (theirs * theirs)) + 0.002 * known_mean**2 + 1,
-                float(weights @ (ours * ours)) + 0.002 * seen_mean**2 + 1,
-            )
-            gain = min(max((spreads[0] / spreads[1]) ** 0.5, 1 / _MOST_GAIN), _MOST_GAIN)
+            known_variance = float(weights @ (theirs * theirs)) + _PLAIN * known_mean**2 + 1
+            seen_variance = float(weights @ (ours * ours)) + _PLAIN * seen_mean**2 + 1
+            gain = min(max((known_variance / seen_variance) ** 0.5, 1 / MOST_GAIN), MOST_GAIN)
             errors = np.abs(gain * ours - theirs)
             if not is_last:
-                kept = (errors <= 1.5 * float(weights @ errors) + 1).astype(np.float32)
-        misfit = np.count_nonzero(errors > _OFF) / len(errors)
+                kept = (errors <= _INLIER * float(weights @ errors) + 1).astype(np.float32)
+        misfit = np.count_nonzero(errors > _MISFIT) / len(errors)
         return GainOffset(gain, known_mean - gain * seen_mean, misfit)
 
-    def shows(self, edges: Floats, brightness: float) -> bool:
-        """Whether such a frame is of this view. A plain view can only tell that it went black."""
-        if not has_structure(self.edges):
-            return _MOST_GAIN * (brightness + 1) >= float(self._coarse.mean())
-        return agreement(self.edges, edges) >= _SAME_VIEW
+    def white_balanced(self, chroma: Pixels, gain: float) -> Pixels:
+        """A frame's chroma, with the saturation and the cast of this background."""
+        scaled = cv2.addWeighted(chroma, gain, chroma, 0, NEUTRAL * (1 - gain))
+        if self.chroma is None:
+            return np.asarray(scaled, np.uint8)
+        cast = np.median(self.chroma[::8, ::8].astype(np.int16) - scaled[::8, ::8], axis=(0, 1))
+        return np.asarray(cv2.transform(scaled, np.column_stack([np.eye(2), cast])), np.uint8)
 
-    def follow(self, half: Pixels, where: Pixels) -> None:
+    def follow(self, half: Pixels, chroma: Pixels, noise: Floats, is_bare: Floats) -> None:
         self.updates += 1
-        step = min(max(30 / self.updates, 0.05), 6)
-        self._median += np.clip(half - self._median, -step, step) * (where > 0)
+        step = min(max(_STEP / self.updates, _STEP_RANGE[0]), _STEP_RANGE[1])
+        self._luma += np.clip(half - self._luma, -step, step) * is_bare
+        if self._chroma is None:
+            self._chroma = chroma.astype(np.float32)
+        self._chroma += np.clip(chroma - self._chroma, -step, step) * is_bare[..., None]
+        self.noise = noise.copy()
         if self.updates < _REFRESH_EVERY or self.updates % _REFRESH_EVERY == 0:
             self._refresh()
 
     def arrays(self) -> Arrays:
-        return {"picture": self.picture, "updates": np.array([self.updates])}
+        colour = {} if self.chroma is None else {"chroma": self.chroma}
+        updates = np.array([self.updates])
+        return {"picture": self.picture, "updates": updates, "noise": self.noise, **colour}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        return cls(arrays["picture"], arrays["updates"].item())
+        updates = arrays["updates"].item()
+        return cls(arrays["picture"], updates, arrays.get("chroma"), arrays.get("noise"))
 
     def _refresh(self) -> None:
-        self.picture: Pixels = self._median.round().astype(np.uint8)
+        self.picture: Pixels = self._luma.round().astype(np.uint8)
+        self.chroma = None if self._chroma is None else self._chroma.round().astype(np.uint8)
         self._coarse = shrunk(self.picture, 4).astype(np.float32).ravel()
         self.edges = structure_of(self.picture)
         self.corners = _corners(self.picture)
 
 
 def _corners(picture: Pixels) -> Floats:
-    """Points all over the picture that show which way it has moved."""
-    found = cv2.goodFeaturesToTrack(picture, 48, 0.01, max(picture.shape) / 16, blockSize=5)
+    """Shi–Tomasi corners all over the picture, which show which way it has moved."""
+    found = cv2.goodFeaturesToTrack(picture, _CORNERS, 0.01, max(picture.shape) / 16, blockSize=5)
     points = np.zeros((0, 2), np.float32) if found is None else np.asarray(found, "f")[:, 0]
     columns, rows = points.astype(int).T
-    return points[cv2.cornerMinEigenVal(picture, 5)[rows, columns] > 5e-5]
+    return points[cv2.cornerMinEigenVal(picture, 5)[rows, columns] > _LEAST_CORNER]

@@ -1,182 +1,197 @@
 """One camera's frames, in order, to what moves and what stays in each."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from itertools import count
 
 import cv2
 import numpy as np
 
-from oddcam.arrays import Floats, Ints, Pixels
-from oddcam.features.structure import has_structure, structure_of
-from oddcam.perception.background import MOST_LOOKS, BackgroundModel, GainOffset
+from oddcam.arrays import Floats, Pixels
+from oddcam.geometry import Rect
+from oddcam.perception import networks
+from oddcam.perception.alignment import Aligned, Aligner
+from oddcam.perception.background import BackgroundModel
+from oddcam.perception.cuts import CutDetector
 from oddcam.perception.flow import Motion, SparseFlow
-from oddcam.perception.rain import Rain
-from oddcam.perception.silhouettes import patches_at, places_that_move, silhouettes
-from oddcam.perception.stabilising import camera_motion, displacement, stabilised
-from oddcam.perception.stationary import StationaryObjects
+from oddcam.perception.grid import CELL
+from oddcam.perception.labels import MOVERS, Crop, Naming, crop_around
+from oddcam.perception.light import SQUARE, over
+from oddcam.perception.segmentation import RecentBackground
+from oddcam.perception.stationary import LEAST_TINT, StationaryObject, StationaryObjects
+from oddcam.perception.stays import Stays, stays_of
+from oddcam.perception.stills import Still, chroma_distance
+from oddcam.perception.tracks import Track, Tracker
+from oddcam.perception.visibility import Blindness, ViewMonitor
 from oddcam.video.footage import Frame
-from oddcam.video.halving import shrunk
+from oddcam.video.picture import Picture
 
-Mode = Literal["frozen", "adapting", "learning"]
-
-_SLOW_STEP = 0.5  # seconds between looks at what changes slowly
-_RELIT = 0.4  # the share of the view that light changes at once, and things do not
-_MOVED = 0.04  # of the view's width; a camera shakes less
-_LOST_FOR = 1.5  # seconds; something large may pass close to the camera
-_GREY_FOR = 5.0  # a stream that has lost packets is plain grey until its next keyframe
-_OWN_LOOK = 0.35  # the share of places that do not fit, under another light
-_OWN_LOOK_AFTER = 3.0  # seconds for which no look fits
-_STRANGE_LOOK_AFTER = 600.0
-_FOREGROUND = np.clip((np.arange(256, dtype=np.float32) - 5) / 15, 0, 1)  # by grey levels
+LONGEST_STEP = 2.0  # seconds that one frame may stand for
+_RELIT = 0.5  # share of the view that light changes at once, and things do not
+_SHORTEST_STEP = 0.02  # seconds; timestamps that are closer say nothing of speed
+_NAMED_AFTER = 4.0  # seconds for which an object must stay to be worth the detector's time
+_CROWD_MEMORY = 3.0  # seconds; people who run together are one blob
 
 
 @dataclass(slots=True)
 class Observation:
-    elapsed: float | None
+    """What the cues need of one frame."""
+
+    seconds: float
     wall_clock: datetime | None
     motion: Motion | None = None  # None where it is not known
-    patches: Pixels | None = None  # (count, pixels) of silhouettes; black is background
-    places: Ints | None = None  # of the patches
-    stays: Floats | None = None  # for each place, the seconds that a thing has stayed there
-    lost: str | None = None  # how the view is not the learned one
+    movers: float = 0.0  # the effective number of things that have lately been moving
+    stays: Stays = field(default_factory=Stays)
 
 
 class Observer:
-    def __init__(self, looks: list[BackgroundModel]) -> None:
-        self.looks = looks
-        self._look = looks[0]
-        self._strange_seconds = 0.0
-        self.cut()
+    """Knows one unbroken recording. Its attributes describe the latest frame."""
 
-    def cut(self) -> None:
-        self._tracker, self._rain = SparseFlow(), Rain()
-        self._stays: StationaryObjects | None = None
-        self._steady: Pixels | None = None
-        self._gain = 1.0
-        self._step, self._since_step = -1, 0.0
-        self._misfit_for = 0.0
-        self._lost: tuple[str, float] | None = None  # how, and the seconds until that is said
-        self._was_sudden = True
+    def __init__(self, backgrounds: list[BackgroundModel]) -> None:
+        self.clock = 0.0
+        self.aligner = Aligner(backgrounds)
+        self.aligned: Aligned
+        self.still: Still  # of the latest picture
+        self.covered: Pixels  # a mask, at half size, of all that may be a thing in that
+        self.recent: RecentBackground | None = None
+        self.is_cut = False
+        self._ids = count(1)
+        self._view = ViewMonitor()
+        self._stationary: StationaryObjects | None = None
+        self._picture: tuple[Picture, Rect] | None = None  # with the part that is analysed
+        self._stays = Stays()
+        self._stepped_at = 0.0
+        self._movers = 0.0
+        self._cuts = CutDetector()
+        self._flow, self._tracker = SparseFlow(), Tracker(self._ids)
 
-    def observe(self, frame: Frame, watched: Floats | None, mode: Mode) -> Observation:
-        """`watched` is a mask on the grid of places."""
-        elapsed = min(frame.elapsed or 0.0, 2.0)
-        self._since_step += elapsed
-        step = math.floor(frame.time / _SLOW_STEP + 0.01)
-        is_due, self._step = step != self._step, step
-        half = shrunk(frame.pixels, 2)
-        coarse = shrunk(half, 4).astype(np.float32)
-        tone = self._look.tone_for(coarse)
-        if self._stays is None or (is_due and tone.misfit > 0.15):
-            tone = self._choose_look(coarse, tone)
-        pixels, toned, moved = self._stabilised(frame.pixels, half, tone)
-        if (dry := self._rain.removed_from(pixels, elapsed)) is not None:
-            pixels, toned = dry, shrunk(dry, 2)
-        stays = self._stays = self._stays or StationaryObjects(toned)
-        from_now = cv2.absdiff(toned, stays.background)
-        is_relit = not 0.85 < tone.gain / self._gain < 1.18 and frame.elapsed is not None
-        is_relit |= bool(np.count_nonzero(shrunk(from_now, 2) > 12) > _RELIT * from_now.size / 4)
-        self._gain = tone.gain
-        if is_due or is_relit or self._lost:
-            self._check_view(frame, toned, moved, is_relit, elapsed, mode)
-        observation = Observation(frame.elapsed, frame.wall_clock)
-        if self._lost:
-            self._tracker, self._since_step = SparseFlow(), 0.0
-            observation.lost = self._lost[0] if self._lost[1] <= 0 else None
-            return observation
-        if is_relit:
-            stays.relight(toned)
-            from_now = cv2.absdiff(toned, stays.background)
-        from_learned = cv2.absdiff(toned, self._look.picture)
-        foreground = _FOREGROUND[shrunk(cv2.min(from_now, from_learned), 2)]
+    @property
+    def blindness(self) -> Blindness | None:
+        return self._view.blindness
+
+    @property
+    def tracks(self) -> list[Track]:
+        return self._tracker.tracks
+
+    @property
+    def objects(self) -> list[StationaryObject]:
+        return self._stationary.objects if self._stationary else []
+
+    def observe(self, frame: Frame, watched: Floats | None) -> Observation:
+        """`watched` is a mask on the grid of cells."""
+        self.clock += frame.elapsed or frame.gap or 0.0
+        elapsed = min(frame.elapsed or 0.0, LONGEST_STEP)
+        aligner, recent = self.aligner, None if frame.is_still else self.recent
+        aligned = self.aligned = aligner.align(frame, recent.half if recent else None, elapsed)
+        observation = Observation(elapsed, frame.wall_clock, stays=self._stays)
+        if frame.picture and aligned.still:
+            self._picture, self.still = (frame.picture, Rect(*frame.crop)), aligned.still
+        elif self._picture is None:
+            self.still = Still(aligned.pixels, aligner.background.chroma_or_grey)
+        if aligned.still or aligned.is_relit or self.blindness:
+            others = (each for each in aligner.backgrounds if each is not aligner.background)
+            backgrounds = [aligner.background, *others]
+            self._view.check(frame, aligned.half, aligned.moved, backgrounds, self.clock)
+        if self.blindness or frame.elapsed is None or frame.is_still:
+            self._flow = SparseFlow()
+        if self.blindness:
+            self._stepped_at = self.clock
+            return Observation(elapsed, frame.wall_clock)
+        if frame.is_still:
+            self.recent, self._stationary, self._stays = None, None, Stays()
+            self._tracker, self.covered = Tracker(self._ids), np.zeros_like(aligned.half)
+            return Observation(elapsed, frame.wall_clock)
+        mask, weight = self._segment(aligned)
         if watched is not None:
-            foreground *= watched.repeat(2, axis=0).repeat(2, axis=1)
-        observation.motion = self._tracker.step(pixels, foreground, max(elapsed, 0.02))
-        # Under a light that it has no look for, everything looks unusual.
-        if observation.motion is not None and tone.misfit < _OWN_LOOK and not stays.has_ghosts:
-            places = places_that_move(observation.motion.weight)
-            if len(places):
-                shapes = silhouettes(toned, self._look.picture, stays.background)
-                observation.patches, observation.places = patches_at(shapes, places), places
-        if is_due:
-            stays.update(toned, self._look.picture, self._since_step, self._tracker.noise)
-            if mode != "frozen":
-                self._learn_look(half, toned, tone)
-            self._since_step = 0.0
-        if stays.things is not None:
-            ages = cv2.dilate(stays.things, np.ones((4, 4), np.uint8))
-            observation.stays = np.array(ages[2::4, 2::4], np.float32)
+            weight *= watched.repeat(2, axis=0).repeat(2, axis=1)
+            mask &= cv2.resize(watched.astype("B") * 255, mask.shape[::-1], interpolation=0)
+        self.is_cut = self._cuts.is_cut(mask) and frame.elapsed is not None
+        if self.is_cut:
+            self._flow = SparseFlow()
+        step = max(elapsed, _SHORTEST_STEP)
+        observation.motion = self._flow.step(aligned.pixels, weight, step)
+        self._tracker.step(mask, observation.motion, self.clock, frame.gap or step)
+        self._movers *= math.exp(-elapsed / _CROWD_MEMORY)
+        if aligned.still:
+            self._slow_step(aligned.still, mask)
+        observation.movers, observation.stays = self._movers, self._stays
         return observation
 
-    def _choose_look(self, coarse: Floats, tone: GainOffset) -> GainOffset:
-        tones = [tone if look is self._look else look.tone_for(coarse) for look in self.looks]
-        best = min(range(len(tones)), key=lambda number: tones[number].misfit)
-        if self._stays is None or tones[best].misfit < 0.7 * tone.misfit:
-            if self._look is not self.looks[best]:
-                self._gain = math.inf  # the tones differ, so it counts as a change of light
-            self._look = self.looks[best]
-            return tones[best]
-        return tone
+    def crop(self, box: Rect) -> Crop | None:
+        """Of the latest full-size picture, around a box in pixels of the analysed frame."""
+        if self._picture is None:
+            return None
+        picture, part = self._picture
+        return crop_around(picture, self.normalised(box).within(part))
 
-    def _stabilised(
-        self, full: Pixels, half: Pixels, tone: GainOffset
-    ) -> tuple[Pixels, Pixels, float]:
-        """The frame in the look's tone and place, at both sizes, and how far it had moved."""
-        full, half, moved = tone.applied(full), tone.applied(half), 0.0
-        scene = self._look.picture if self._stays is None else self._stays.background
-        affine = camera_motion(scene, half, self._look.corners)
-        if affine is not None and displacement(affine, full.shape) >= _MOVED:
-            # It may be the background that is out of place, if it was taken during a jolt.
-            affine = camera_motion(self._look.picture, half, self._look.corners)
-        if affine is not None:
-            outside = self._steady
-            if outside is None:
-                outside = np.asarray(cv2.resize(scene, full.shape[::-1]), np.uint8)
-            full, moved = stabilised(full, affine, outside), displacement(affine, full.shape)
-            half = shrunk(full, 2)
-        self._steady = full
-        return full, half, moved
+    def normalised(self, box: Rect) -> Rect:
+        height, width = self.aligned.pixels.shape
+        return box.scaled(1 / width, 1 / height)
 
-    def _check_view(
-        self, frame: Frame, half: Pixels, moved: float, is_sudden: bool, elapsed: float, mode: Mode
-    ) -> None:
-        edges, brightness = structure_of(half), cv2.mean(frame.pixels)[0]
-        if moved < _MOVED and any(look.shows(edges, brightness) for look in self.looks):
-            self._lost, self._was_sudden = None, is_sudden
-            return
-        self._was_sudden |= is_sudden
-        is_plain = not has_structure(structure_of(frame.pixels))
-        if mode == "learning":
-            self._strange_seconds += elapsed
-            starts_file = frame.elapsed is None and frame.index == 0
-            if (starts_file and not is_plain) or self._strange_seconds > _STRANGE_LOOK_AFTER:
-                self._add_look(shrunk(frame.pixels, 2))
-                self._lost, self._strange_seconds = None, 0.0
-                return
-        how = (
-            "the camera is covered, or sees nothing"
-            if is_plain
-            else "the view is not the learned one"
+    def _segment(self, aligned: Aligned) -> tuple[Pixels, Floats]:
+        learned = self.aligner.background
+        if self.recent is None:
+            self.recent = RecentBackground(self.still._replace(luma=aligned.pixels), learned.noise)
+            self._stationary = StationaryObjects(self.recent.still, self._ids)
+        found = self.recent.foreground(
+            aligned.pixels, aligned.half, learned.picture, self._flow.noise
         )
-        wait = _GREY_FOR if is_plain and 100 < brightness < 156 else _LOST_FOR
-        if brightness < 25 and not self._was_sudden:  # night has fallen
-            wait = math.inf
-        self._lost = how, min(wait, self._lost[1] - elapsed if self._lost else wait)
-
-    def _learn_look(self, half: Pixels, toned: Pixels, tone: GainOffset) -> None:
-        self._misfit_for = self._misfit_for + self._since_step if tone.misfit >= _OWN_LOOK else 0.0
-        if self._misfit_for > _OWN_LOOK_AFTER:
-            self._add_look(half)
-        elif tone.misfit < _OWN_LOOK and self._stays:
-            things = self._stays.things
-            self._look.follow(
-                toned, np.ones_like(toned) if things is None else (things == 0).view("B")
+        if self._stationary and (aligned.is_relit or found.changed_share > _RELIT):
+            still = aligned.still or Still(aligned.pixels, self.recent.still.chroma)
+            self.recent.absorb(still, ~self._stationary.held)
+            found = self.recent.foreground(
+                aligned.pixels, aligned.half, learned.picture, self._flow.noise
             )
+        return found.mask, found.weight
 
-    def _add_look(self, half: Pixels) -> None:
-        if len(self.looks) == MOST_LOOKS:
-            self.looks.remove(min(self.looks, key=lambda look: look.updates))
-        self.looks.append(BackgroundModel(half.astype(np.float32), 1))
-        self._look, self._misfit_for, self._gain = self.looks[-1], 0.0, math.inf
+    def _slow_step(self, still: Still, mask: Pixels) -> None:
+        """What changes slowly is looked at twice a second, in colour."""
+        assert self.recent
+        assert self._stationary
+        seconds, self._stepped_at = min(self.clock - self._stepped_at, LONGEST_STEP), self.clock
+        tracks, learned = self.tracks, self.aligner.background
+        tracked = np.zeros_like(mask)
+        for track in tracks:
+            track.mark(self.clock)
+            tracked[track.box.slices(2)] |= np.uint8(255 * track.is_passing)
+        self._stationary.update(
+            still, self.recent, (learned.picture, learned.chroma), tracks, seconds
+        )
+        tinted = over(chroma_distance(still.chroma, self.recent.still.chroma), LEAST_TINT)
+        solid = over(cv2.morphologyEx(tinted, cv2.MORPH_OPEN, SQUARE), 0)
+        self.covered = over(cv2.dilate(mask | solid, SQUARE), 0) | self._stationary.held
+        self.recent.update(still, self.covered, tracked | self._stationary.held, seconds)
+        for thing in self.objects:
+            self._name(thing)
+        rows, columns = (side // CELL for side in still.luma.shape)
+        self._stays = stays_of(tracks, self.objects, (rows, columns))
+        self._movers = max(self._movers, _effective_number(tracks))
+
+    def _name(self, thing: StationaryObject) -> None:
+        """Again when it has changed its shape, as it does when its owner leaves it."""
+        if thing.age < _NAMED_AFTER or not thing.is_in_sight or thing.naming.is_pending:
+            return
+        if thing.named:
+            box, age = thing.named
+            is_doubtful = (
+                thing.naming.label in MOVERS and thing.unattended > 2 and not thing.is_removal
+            )
+            is_other = thing.box.iou(box) < 0.6 and thing.age > age + _NAMED_AFTER
+            if not (is_other or (is_doubtful and thing.age > 2.5 * age)):
+                return
+        if self.recent and networks.current().can_detect:
+            crop = self.crop(thing.box)
+            if thing.is_removal:
+                crop = crop_around(self.recent.still.rgb(), self.normalised(thing.box))
+            if crop:
+                thing.naming, thing.named = Naming(), (thing.box, thing.age)
+                thing.naming.ask(crop)
+
+
+def _effective_number(tracks: list[Track]) -> float:
+    """The inverse Simpson index of their areas, so that one person's loose parts count little."""
+    areas = np.array(
+        [each.box.area for each in tracks if each.has_travelled and not each.hidden_for]
+    )
+    return float(areas.sum() ** 2 / (areas @ areas + 1e-9))

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from oddcam.events.event import Event
-from oddcam.events.linker import LONGEST_LULL, is_standing
 from oddcam.results import Scores
 from oddcam.scanning.cache import ChunkResult
 from oddcam.scanning.plan import Chunk
 from oddcam.video.read_report import Damage, ReadReport
 from oddcam.video.recording import Recording
+
+_MOST_CARRIED = 16  # an incident may pass through a short recording without an alarm
 
 
 def stitch(
@@ -19,31 +20,45 @@ def stitch(
     scores = [Scores() for _ in recordings]
     incidents: list[list[Event]] = []
     for camera in cameras:
-        ongoing: dict[bool, tuple[list[Event], float]] = {}  # with their ends, on this clock
-        previous = -1
+        left_open: list[list[Event]] = []
         for chunk, result in camera:
             source = chunk.segment.source
-            shift = reports[previous].duration if previous not in {-1, source} else 0.0
-            ongoing = {k: (e, end - shift) for k, (e, end) in ongoing.items() if result.is_joined}
             reports[source] = _joined(reports.get(source), result.report, recordings[source])
             scores[source].extend(result.scores)
-            carried, previous = dict(ongoing), source
+            carried = left_open if result.is_joined else []
+            left_open = []
             for event in sorted(result.events, key=lambda each: each.start):
                 event.source_index, event.source = source, recordings[source].source
-                standing = is_standing(event.kind)
-                incident, end = carried.pop(standing, ([], 0.0))
-                if not incident or event.start - end > LONGEST_LULL + 0.1:
+                incident = _taken_up(event, carried)
+                if incident is None:
                     incidents.append(incident := [])
                 if incident and incident[-1].source_index == source:
                     incident[-1].extend(event)
                 else:
                     incident.append(event)
-                ongoing[standing] = incident, event.end
+                if event.left_open:
+                    left_open.append(incident)
+            left_open = carried[-_MOST_CARRIED:] + left_open
     return (
         [reports.get(n) or ReadReport(each.source) for n, each in enumerate(recordings)],
         scores,
         _numbered(incidents),
     )
+
+
+def _taken_up(event: Event, carried: list[list[Event]]) -> list[Event] | None:
+    """The incident that the linker found `event` to carry on, which is taken from `carried`."""
+    if (join := event.follows) is None:
+        return None
+
+    def overlap(incident: list[Event]) -> float:
+        left = incident[-1].left_open
+        if left is None or left.is_standing != join.is_standing:
+            return 0.0
+        return join.box.iou(left.box) if join.box and left.box else float(join.box == left.box)
+
+    best = max(reversed(range(len(carried))), key=lambda n: overlap(carried[n]), default=None)
+    return carried.pop(best) if best is not None and overlap(carried[best]) else None
 
 
 def _joined(earlier: ReadReport | None, later: ReadReport, recording: Recording) -> ReadReport:
@@ -69,7 +84,9 @@ def _numbered(incidents: list[list[Event]]) -> list[Event]:
         return event.source_index, event.start
 
     for number, incident in enumerate(sorted(incidents, key=lambda each: order(each[0])), 1):
+        subject = next((event.subject for event in incident if event.subject), None)
         for event in incident:
+            event.subject = event.subject or subject
             event.incident = number
     events = sorted((event for incident in incidents for event in incident), key=order)
     for number, event in enumerate(events, 1):

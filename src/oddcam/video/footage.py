@@ -1,5 +1,6 @@
 """Recordings as the one stream of small grey frames that detectors take."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,8 +12,10 @@ from oddcam.parallel import read_ahead
 from oddcam.video.framing import WHOLE_VIEW, Crop, Framing
 from oddcam.video.picture import Picture, Scaler
 from oddcam.video.read_report import ReadReport
-from oddcam.video.recording import Recording, playback_step
+from oddcam.video.recording import STILL_GAP, Recording, playback_step
 from oddcam.video.request import Request, Span
+
+_LONGEST_GAP = 60.0  # seconds after which a scene is no longer taken to be as it was
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,13 @@ class Frame:
     source: int = 0  # the recording's place in the list
     crop: Crop = WHOLE_VIEW  # the part of the view that `pixels` shows
     wall_clock: datetime | None = None  # in the camera's time zone
+    gap: float | None = None  # after a cut, the seconds that were lost, if they are few and known
+    picture: Picture | None = None  # at full size and in colour; see `Viewer.picture_interval`
+
+    @property
+    def is_still(self) -> bool:
+        """Whether the frame before it is too long ago to show motion, as in a time-lapse."""
+        return (self.elapsed or 0) > STILL_GAP
 
 
 class Viewer(Protocol):
@@ -32,6 +42,10 @@ class Viewer(Protocol):
 
     @property
     def rate(self) -> float: ...
+
+    @property
+    def picture_interval(self) -> float | None:
+        """Seconds between the frames that keep their picture, which is large. None for never."""
 
     def framing_for(self, size: Size) -> Framing:
         """The same for every picture of a camera: the first one's size decides."""
@@ -56,26 +70,42 @@ class FrameMaker:
         self._viewer = viewer
         self._scaler = Scaler()
         self._last_time: float | None = None
+        self._is_broken = False
+        self._tick: int | None = None
 
     def next_source(self, after: float | None) -> None:
-        """The next picture starts a source, `after` seconds into this one or after a break."""
+        """The next picture starts a source, `after` seconds into this one or at an unknown time."""
         last = self._last_time
         self._last_time = None if after is None or last is None else last - after
 
+    def skip(self) -> None:
+        """Footage is missing before the next picture."""
+        self._is_broken = True
+
     def frame(self, picture: Picture, source: int = 0, wall_clock: datetime | None = None) -> Frame:
         framing = self._viewer.framing_for(picture.size)
-        before = None if picture.after_break else self._last_time
-        self._last_time = picture.time
+        since = None if self._last_time is None else picture.time - self._last_time
+        is_cut = since is None or self._is_broken or picture.after_break
+        self._last_time, self._is_broken = picture.time, False
         return Frame(
             framing.grey(picture, self._scaler),
             picture.index,
             picture.time,
-            None if before is None else max(picture.time - before, 1e-4),
+            None if is_cut else max(since or 0, 1e-4),
             picture.size,
             source,
             framing.crop,
             wall_clock,
+            since if is_cut and 0 < (since or 0) <= _LONGEST_GAP else None,
+            picture if self._keeps_picture(picture.time, is_cut) else None,
         )
+
+    def _keeps_picture(self, time: float, is_cut: bool) -> bool:
+        """On a fixed grid, so that the choice does not depend on where reading began."""
+        if (interval := self._viewer.picture_interval) is None:
+            return False
+        before, self._tick = self._tick, math.floor(time / interval + 0.01)
+        return is_cut or self._tick != before
 
 
 def whole(recordings: Sequence[Recording], *, continuous: bool = False) -> list[Segment]:
@@ -121,10 +151,12 @@ def _frames(
         before = 0.0
         report = reports[source] = ReadReport(recording.source)
         for picture in recording.pictures(Request(spans, viewer.rate, shrunk_to), report):
-            is_paused = _has_end_between(report.pauses, before, picture.time)
-            if is_paused or any(before < start <= picture.time for start, _ in spans):
+            if any(before < start <= picture.time for start, _ in spans):
                 maker.next_source(None)
+            elif _has_end_between(report.pauses, before, picture.time):
+                maker.skip()
             before = picture.time
             yield maker.frame(picture, source, recording.wall_clock(picture.time))
-        is_whole = report.size and not any(d.end >= before for d in report.damage[-1:])
-        ended_at = report.duration if is_whole else None
+        ended_at = report.duration if report.size else None
+        if any(damage.end >= before for damage in report.damage[-1:]):
+            maker.skip()

@@ -1,5 +1,6 @@
 """The part of the view that a detector looks at, and the size at which it does."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -24,10 +25,16 @@ class Framing:
         return round(self.size[0] / (right - left)), round(self.size[1] / (bottom - top))
 
     def grey(self, picture: Picture, scaler: Scaler) -> Pixels:
+        return self._cropped(picture, scaler.grey)
+
+    def chroma(self, picture: Picture, scaler: Scaler) -> Pixels:
+        return self._cropped(picture, scaler.chroma)
+
+    def _cropped(self, picture: Picture, convert: Callable[[Picture, Size], Pixels]) -> Pixels:
         if self.crop == WHOLE_VIEW:
-            return scaler.grey(picture, self.size)
+            return convert(picture, self.size)
         width, height = map(min, self.view_size, picture.size)
         left, top, right, bottom = np.rint(np.multiply(self.crop, (width, height) * 2)).astype(int)
-        view = scaler.grey(picture, (width, height))
+        view = convert(picture, (width, height))
         part = view[min(top, height - 1) : bottom + 1, min(left, width - 1) : right + 1]
         return np.asarray(cv2.resize(part, self.size), np.uint8)

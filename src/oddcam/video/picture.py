@@ -51,6 +51,19 @@ class Scaler:
     def rgb(self, picture: Picture, size: Size) -> Pixels:
         return self._convert(picture, size, "rgb24")
 
+    def chroma(self, picture: Picture, size: Size) -> Pixels:
+        """(height, width, 2): Cb and Cr. Colour is smooth, so the quickest scaling is enough."""
+        scaled = self._reformatter.reformat(
+            picture.decoded,
+            *_as_stored(picture, size),
+            "yuv444p",
+            interpolation="FAST_BILINEAR",
+            dst_color_range=ColorRange.JPEG,
+            threads=1,
+        )
+        planes = np.dstack(list(scaled.to_ndarray()[1:]))
+        return np.array(np.rot90(planes, picture.quarter_turns), np.uint8, order="C")
+
     def _convert(self, picture: Picture, size: Size, pixel_format: str) -> Pixels:
         scaled = self._reformatter.reformat(
             picture.decoded,

@@ -1,4 +1,4 @@
-"""What each place has seen, as sums. Sums can be added, taken apart again, and let fade."""
+"""What each cell has seen, as sufficient statistics: sums that can be added up and let decay."""
 
 from collections.abc import Iterable
 
@@ -9,13 +9,17 @@ from oddcam.arrays import Arrays, Floats
 
 class CellStatistics:
     def __init__(self, ground: Floats, sums: Arrays | None = None) -> None:
-        self.ground = ground  # the empty scene's grey in each place
+        self.ground = ground  # (rows, columns, 3): the empty scene's luma, Cb and Cr
         self.sums = sums or {}
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.ground.shape[0], self.ground.shape[1]
 
     def of(self, name: str, *layers: int) -> Floats:
         """A sum with a map for each of its layers, to read or to add to."""
         if name not in self.sums:
-            self.sums[name] = np.zeros((*layers, *self.ground.shape))
+            self.sums[name] = np.zeros((*layers, *self.shape))
         return self.sums[name]
 
     def total(self, name: str) -> Floats:
@@ -36,6 +40,7 @@ class CellStatistics:
         """Asking for a sum makes an empty one, which must not change what is stored."""
         return {name: sums for name, sums in self.sums.items() if sums.any()}
 
-    def fade(self, most_seconds: float) -> None:
+    def decay(self, most_seconds: float) -> None:
+        """Exponential forgetting, once the sums stand for more than `most_seconds`."""
         if (seconds := self.seconds) > most_seconds:
             self.sums = {name: sums * (most_seconds / seconds) for name, sums in self.sums.items()}

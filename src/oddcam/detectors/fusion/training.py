@@ -1,157 +1,159 @@
-"""Learning habits from a sample of observations, and the peaks that usual footage reaches."""
+"""Learning a view from its frames, in one pass and bounded memory."""
 
-from array import array
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain
 
+import cv2
 import numpy as np
 
-from oddcam.arrays import Bools, Floats
-from oddcam.detectors.calibration import Peaks, separate_peaks
-from oddcam.detectors.fusion.cell_statistics import CellStatistics
-from oddcam.detectors.fusion.cues import Cue
-from oddcam.detectors.fusion.frame_features import (
-    BLANK_PATCH,
-    FeatureModels,
-    FrameFeatures,
-    describe,
-    is_stirring,
-    over_a_walker,
-)
+from oddcam.arrays import Floats
+from oddcam.detectors.fusion.cell_training import BLOCK, FOLDS, Block, CellTraining
+from oddcam.detectors.fusion.cue import CellCue, Cue
 from oddcam.detectors.fusion.hours import Hours
-from oddcam.detectors.fusion.temporal import Expectations, TemporalFilter, note
+from oddcam.detectors.fusion.look_training import LookSample, learn_look
+from oddcam.detectors.fusion.scene import SceneModel
+from oddcam.detectors.fusion.track_sample import TrackSample
 from oddcam.errors import InputError
 from oddcam.features.spool import Spool
-from oddcam.perception.flow import Motion
-from oddcam.perception.observer import Observation
+from oddcam.perception import networks
+from oddcam.perception.background import BackgroundModel
+from oddcam.perception.grid import CELL
+from oddcam.perception.lighting import (
+    BackgroundLearner,
+    add_background,
+    first_background,
+    is_other_light,
+    is_same_view,
+)
+from oddcam.perception.observer import Observation, Observer
 from oddcam.progress import Progress
+from oddcam.video.footage import Frame
 
-BLOCK = 100  # observations
-APART = 10.0  # seconds between separate peaks
+_FIRST_SECONDS = 12.0  # whose median is the first picture of the empty scene
+_FIRST_FRAMES = 20, 120  # at least, and at most
 _MOST_BLOCKS = 2000
 _MOST_BYTES = 200 * 2**20
-_FOLDS = 8
-_SENSE_BLOCKS = 40
-_PATCHES_A_FRAME = 8
+_LEAST_SHARE = 0.05  # of the footage, that another light must last to be one of the view's
 
 
-@dataclass(slots=True)
-class Learned:
-    senses: FeatureModels
-    habits: CellStatistics
-    hours: Hours
-    peaks: dict[str, Peaks]
-    typical: Floats  # each cue's median raw score
-
-
-class Sample:
-    """Each frame is scored by habits from other stretches of footage, as a new frame would be."""
-
-    def __init__(self, cues: Sequence[Cue], ground: Floats) -> None:
+class SceneLearner:
+    def __init__(self, cues: Sequence[Cue], rng: np.random.Generator) -> None:
+        self.seconds = 0.0
         self._cues = cues
-        self._ground = ground
-        self._blocks: Spool[tuple[int, list[Observation]]] = Spool(_MOST_BLOCKS, _MOST_BYTES)
+        self._first: list[tuple[Frame, Floats | None]] = []
+        self._backgrounds: list[BackgroundModel] = []
+        self._lasted: dict[BackgroundModel, int] = {}  # frames
+        self._observer: Observer | None = None
+        self._lighting = BackgroundLearner()
+        # Each with its first frame's number, and its background's place in `_lasted`.
+        self._blocks: Spool[tuple[int, int, list[Observation]]] = Spool(_MOST_BLOCKS, _MOST_BYTES)
         self._block: list[Observation] = []
+        self._block_background = 0
+        self._frames = 0
         self._hours = Hours()
-        self._seen = 0
-        self._count = 0  # of those, the ones whose motion is known
-        self._seconds = 0.0
+        self._looks = LookSample()
+        self._tracks = TrackSample(rng)
+        self._clock = 0.0
 
-    def add(self, seen: Observation) -> None:
-        if seen.motion is None or len(self._block) == BLOCK:
-            self._end_block()
-        if seen.motion is not None:
-            self._block.append(seen)
-            self._hours.see(seen.wall_clock)
-            self._count += 1
-            self._seconds += seen.elapsed or 0
-        self._seen += 1
+    def add(self, frame: Frame, watched: Floats | None) -> None:
+        self.seconds += frame.elapsed or 0
+        if self._backgrounds:
+            self._observe(frame, watched)
+            return
+        self._first.append((frame, watched))
+        least, most = _FIRST_FRAMES
+        if len(self._first) >= (least if self.seconds >= _FIRST_SECONDS else most):
+            self._begin()
 
     def close(self) -> None:
         self._blocks.close()
 
-    def learn(self, rng: np.random.Generator, progress: Progress, span: float | None) -> Learned:
+    def learn(self, progress: Progress, span: float | None) -> SceneModel:
+        if not self._backgrounds:
+            self._begin()
         self._end_block()
-        if self._count < _FOLDS:
+        if not self._lasted:
+            raise InputError("the camera sees nothing in this footage")
+        backgrounds = self._lasting_view()
+        places = {place for place, each in enumerate(self._lasted) if each in backgrounds}
+        count = sum(len(block.observations) for block in self._blocks_of(places))
+        pairs = self._looks.pairs(backgrounds)
+        if count < FOLDS and len(pairs) < FOLDS:
             raise InputError("the recordings are too short to learn motion from")
-        senses, span = self._learn_senses(rng), span or self._seconds
-        folds = self._note(senses, None, progress)
-        scores, seconds = self._score(senses, folds, progress)
-        peaks = self._peaks(scores, seconds, span)
-        # The footage is unlabelled, and its incidents must not pass for habits.
-        usual = [
-            max(each.usual().max(initial=0), each.floor * each.caution) for each in peaks.values()
-        ]
-        is_incident = (scores > usual).any(axis=1)
-        if is_incident.any():
-            reach = np.ones(2 * round(len(scores) / seconds) + 1)
-            left_out = np.convolve(is_incident, reach)[len(reach) // 2 :][: len(scores)] > 0
-            if left_out.mean() < 0.5:
-                folds = self._note(senses, left_out, progress)
-                peaks = self._peaks(np.where(left_out[:, None], 0, scores), seconds, span)
-        habits = CellStatistics(self._ground).add(folds)
-        return Learned(senses, habits, self._hours, peaks, np.median(scores, axis=0))
+        span = span or self.seconds
+        ground = backgrounds[0].cell_colours
+        cues = [cue for cue in self._cues if isinstance(cue, CellCue)]
+        training = CellTraining(
+            lambda: self._blocks_of(places), count, cues, ground, self._hours, progress
+        )
+        statistics, crowd, peaks, typical = training.learn(span)
+        scene = SceneModel(backgrounds, statistics, self._hours, crowd, peaks, typical)
+        can_look = len(cues) < len(self._cues) and networks.current().can_embed
+        if can_look and (learned := learn_look(pairs, self.seconds, span, progress)):
+            scene.look = learned[0]
+            scene.peaks |= learned[1]
+        scene.paths, scene.labels = self._tracks.paths(), self._tracks.labels()
+        return scene
 
-    def _end_block(self) -> None:
+    def _begin(self) -> None:
+        first, self._first = self._first, []
+        self._backgrounds.append(first_background([frame for frame, _ in first]))
+        for frame, watched in first:
+            self._observe(frame, watched)
+
+    def _observe(self, frame: Frame, watched: Floats | None) -> None:
+        self._clock += frame.elapsed or 0
+        self._frames += 1
+        if frame.elapsed is None:
+            self._looks.cut()
+        if self._observer is None or (frame.elapsed is None and frame.gap is None):
+            self._observer = Observer(self._backgrounds)
+        observer = self._observer
+        seen = observer.observe(frame, watched)
+        background, blindness = observer.aligner.background, observer.blindness
+        if blindness is None:
+            self._lasted[background] = self._lasted.get(background, 0) + 1
+        elif blindness.fault in {"moved", "blurred", "partly covered"} and (
+            blindness.is_alarm or frame.index == 0
+        ):
+            # Only at the end is it known which view is the one that lasts.
+            add_background(self._backgrounds, frame)
+            self._observer = None
+        place = list(self._lasted).index(background) if blindness is None else -1
+        if seen.motion is None or len(self._block) == BLOCK or place != self._block_background:
+            self._end_block(1)
+        if seen.motion is not None:
+            self._block.append(seen)
+            self._block_background = place
+            self._hours.see(seen.wall_clock)
+        if observer.aligned.still and blindness is None:
+            busy = cv2.countNonZero(observer.covered) / observer.covered.size
+            self._looks.add(self._clock, observer.aligned.still, background, busy)
+            self._tracks.step(observer)
+            self._lighting.step(observer, frame)
+
+    def _end_block(self, later: int = 0) -> None:
+        """`later` frames have come since its last."""
         if self._block:
-            self._blocks.add((self._seen - len(self._block), self._block))
+            start = self._frames - later - len(self._block)
+            self._blocks.add((start, self._block_background, self._block))
         self._block = []
 
-    def _learn_senses(self, rng: np.random.Generator) -> FeatureModels:
-        patches, descriptors = [BLANK_PATCH], []
-        blocks = self._blocks.every(1 + len(self._blocks) // _SENSE_BLOCKS)
-        for number, seen in enumerate(chain.from_iterable(block for _, block in blocks)):
-            if seen.patches is not None:
-                patches.append(rng.permutation(seen.patches)[:_PATCHES_A_FRAME])
-            motion = seen.motion
-            if number % 4 == 0 and motion is not None and is_stirring(over_a_walker(motion.weight)):
-                descriptors.append(describe(motion))
-        descriptors = descriptors or [describe(Motion.none(self._ground.shape))]
-        return FeatureModels.learn(np.concatenate(patches), np.array(descriptors), rng)
+    def _blocks_of(self, places: set[int]) -> Iterator[Block]:
+        due = -1
+        for start, place, observations in self._blocks:
+            if place in places:
+                yield Block(observations, start == due)
+                due = start + len(observations)
 
-    def _sights(
-        self, senses: FeatureModels, stage: str, progress: Progress, *, in_full: bool
-    ) -> Iterator[tuple[FrameFeatures, int, bool]]:
-        """Each with its fold, and whether it follows a break."""
-        stretch, count, due = min(BLOCK, self._count // _FOLDS), 0, -1
-        for done, (start, block) in enumerate(self._blocks):
-            progress(stage, done, len(self._blocks))
-            for seen in block:
-                if seen.motion is not None:
-                    sight = senses.sight(seen, seen.motion, with_crowd=in_full)
-                    yield sight, count // stretch % _FOLDS, seen is block[0] and start != due
-                    count += 1
-            due = start + len(block)
-
-    def _note(
-        self, senses: FeatureModels, left_out: Bools | None, progress: Progress
-    ) -> list[CellStatistics]:
-        folds = [CellStatistics(self._ground) for _ in range(_FOLDS)]
-        sights = self._sights(senses, "Learning habits", progress, in_full=False)
-        for number, (sight, fold, _) in enumerate(sights):
-            if left_out is None or not left_out[number]:
-                note(sight, self._cues, folds[fold])
-        return folds
-
-    def _score(
-        self, senses: FeatureModels, folds: list[CellStatistics], progress: Progress
-    ) -> tuple[Floats, float]:
-        """(frames, cues), and the seconds that those frames cover."""
-        others = (
-            CellStatistics(self._ground).add(f for f in folds if f is not own) for own in folds
-        )
-        expected = [Expectations(self._cues, habits, self._hours) for habits in others]
-        judge, scores, seconds = TemporalFilter(), array("f"), 0.0
-        for sight, fold, is_first in self._sights(senses, "Calibrating", progress, in_full=True):
-            judge = TemporalFilter() if is_first else judge
-            scores.extend(judge.weigh(sight, expected[fold]).max(axis=(1, 2)).tolist())
-            seconds += sight.seconds
-        return np.array(scores).reshape(-1, len(self._cues)), seconds
-
-    def _peaks(self, scores: Floats, seconds: float, span: float) -> dict[str, Peaks]:
-        apart = max(2, min(round(APART * len(scores) / seconds), len(scores) // _FOLDS))
-        peaks = {cue.name: Peaks(cue.floor, cue.warm_up) for cue in self._cues}
-        for each, series in zip(peaks.values(), scores.T, strict=True):
-            each.add(separate_peaks(series, apart), seconds, span)
-        return peaks
+    def _lasting_view(self) -> list[BackgroundModel]:
+        """The background that lasted longest, and those of the same view under other lights."""
+        candidates = [
+            each for each in self._lasted if each in self._backgrounds
+        ] or self._backgrounds
+        longest, *others = sorted(candidates, key=lambda each: -self._lasted.get(each, 0))
+        kept = [longest]
+        for other in others:
+            lasts = self._lasted.get(other, 0) >= _LEAST_SHARE * self._frames
+            if is_same_view(other, kept) or (lasts and is_other_light(other, longest)):
+                kept.append(other)
+        return kept

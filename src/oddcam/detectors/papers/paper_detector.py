@@ -131,7 +131,10 @@ class PaperDetector(Detector[S], Generic[S]):
 
     def _release(self, heats: list[Floats]) -> list[Detection]:
         released = zip(heats, (self._in_filter.popleft() for _ in heats), strict=True)
-        return [self._detection(frame, {kind: heat}) for heat, (frame, kind) in released]
+        return [
+            Detection.of(frame, self._discounted(frame, {kind: heat}))
+            for heat, (frame, kind) in released
+        ]
 
     def _blanked(self, frame: Frame) -> Frame:
         """What is not watched must not reach a descriptor of the whole frame."""

@@ -1,0 +1,79 @@
+"""The cues of how long things stay: loitering, left objects and removed objects."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+import cv2
+import numpy as np
+
+from oddcam.arrays import Floats
+from oddcam.detectors.calibration import DAY
+from oddcam.detectors.fusion.cell_statistics import CellStatistics
+from oddcam.detectors.fusion.cue import CellCue
+from oddcam.detectors.fusion.frame_features import FrameFeatures
+
+LENGTHS = 2.0 * 2 ** np.arange(8)  # seconds, at which the stays that have lasted are counted
+MUCH_LONGER = 3.0  # times the usual stay
+_COUNTED_FOR = 1.0  # seconds after each of those lengths
+_NEARBY = np.ones((5, 5), np.uint8)  # cells
+_ONCE, _USUAL = 1.2, 2.0  # stays; one may be the incident itself
+
+
+class Stay(CellCue):
+    """Seconds, discounted where the survival curve of a cell's stays says that they last long."""
+
+    power, is_calibrated = 4.0, False
+    verb: ClassVar[str]
+
+    @abstractmethod
+    def seconds(self, seen: FrameFeatures) -> Floats | None: ...
+
+    def note(self, seen: FrameFeatures, statistics: CellStatistics) -> None:
+        if (seconds := self.seconds(seen)) is None:
+            return
+        survivors = statistics.of(f"stays of {self.name}", len(LENGTHS))
+        for layer, length in zip(survivors, LENGTHS[seconds.max() >= LENGTHS], strict=False):
+            has_lasted = ((seconds >= length) & (seconds < length + _COUNTED_FOR)).astype("f")
+            layer += cv2.dilate(has_lasted, _NEARBY) * (seen.seconds / _COUNTED_FOR)
+
+    def usual_stay(self, statistics: CellStatistics) -> Floats:
+        """The seconds that several stays a day last, in each cell."""
+        survivors = statistics.of(f"stays of {self.name}", len(LENGTHS))
+        daily = survivors / max(1, statistics.seconds / DAY)
+        is_usual = ((daily - _ONCE) / (_USUAL - _ONCE)).clip(0, 1)
+        return np.asarray((is_usual * LENGTHS[:, None, None]).max(axis=0))
+
+    def expect(self, statistics: CellStatistics, hour: int | None) -> Floats:
+        """How many times longer than elsewhere a stay may last."""
+        return np.maximum(MUCH_LONGER * self.usual_stay(statistics) / self.floor, 1).astype("f")
+
+    def raw(self, seen: FrameFeatures, usual: Floats) -> Floats | float:
+        seconds = self.seconds(seen)
+        return 0.0 if seconds is None else seconds / usual
+
+    def words(self, seen: FrameFeatures, usual: Floats, cell: int) -> str:
+        stays = self.seconds(seen)
+        seconds = 0.0 if stays is None else float(stays.flat[cell])
+        return self.verb.format(f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min")
+
+
+class Loitering(Stay):
+    name, kind, floor, warm_up = "loitering", "loitering", 18.0, 10.0
+    verb = "staying for {}, much longer than is usual here"
+
+    def seconds(self, seen: FrameFeatures) -> Floats | None:
+        return seen.stays.loitering
+
+
+class LeftObject(Stay):
+    name, kind, floor, verb = "left-object", "left-object", 5.0, "left here for {}"
+
+    def seconds(self, seen: FrameFeatures) -> Floats | None:
+        return seen.stays.left
+
+
+class RemovedObject(Stay):
+    name, kind, floor, verb = "removed-object", "removed-object", 5.0, "gone from its place for {}"
+
+    def seconds(self, seen: FrameFeatures) -> Floats | None:
+        return seen.stays.removed

@@ -1,0 +1,107 @@
+"""Naming a thing: the object detector on a crop of the full-size picture around it."""
+
+from collections import Counter
+from concurrent.futures import Future
+from typing import NamedTuple
+
+import numpy as np
+
+from oddcam.arrays import Pixels
+from oddcam.geometry import UNIT_SQUARE, Rect
+from oddcam.perception import networks
+from oddcam.perception.networks import DetectedObject
+from oddcam.video.picture import Picture, Scaler
+
+PERSON = "person"
+VEHICLES = frozenset({"bicycle", "motorcycle", "car", "bus", "truck", "train", "boat"})
+ANIMALS = frozenset({"bird", "cat", "dog", "horse", "sheep", "cow", "bear"})
+MOVERS = frozenset({PERSON, "skateboard", *VEHICLES, *ANIMALS})  # what comes and goes by itself
+# What gets put down or taken. The detector sees its other classes in any box or post.
+BELONGINGS = frozenset(
+    {"backpack", "handbag", "suitcase", "umbrella", "chair", "couch", "bench", "potted plant"}
+    | {"laptop", "tv", "bottle"}
+)
+
+_CONTEXT = 1.6  # the crop's side, in the box's longer sides
+_LEAST_SIDE = 0.12  # of the crop, in the picture's longer sides; a speck alone shows nothing
+_CROP_PIXELS = 224  # what the network looks at
+_SURE_OF_MOVER, _SURE = 0.7, 0.9  # confidence; it invents other things more readily
+_SAME_BOX = 0.3  # intersection over union
+_PART = 0.7  # share of one box inside the other: a person's legs, or one person of a group
+_RIDDEN = {"bicycle": 0.8, "motorcycle": 0.9, "skateboard": 0.98}  # the confidence that each needs
+
+
+class Crop(NamedTuple):
+    rgb: Pixels
+    box: Rect  # of the thing, normalised to the crop
+
+
+def crop_around(source: Picture | Pixels, box: Rect) -> Crop:
+    """`box` is normalised to `source`."""
+    width, height = source.size if isinstance(source, Picture) else source.shape[1::-1]
+    thing = box.scaled(width, height)
+    side = max(_CONTEXT * max(thing.width, thing.height), _LEAST_SIDE * max(width, height))
+    square = thing.grown((side - thing.width) / 2, (side - thing.height) / 2)
+    part = square.scaled(1 / width, 1 / height).intersection(UNIT_SQUARE)
+    if isinstance(source, Picture):
+        shrink = min(1, _CROP_PIXELS / side)
+        source = Scaler().rgb(source, (round(width * shrink), round(height * shrink)))
+    rgb = np.ascontiguousarray(source[part.scaled(*source.shape[1::-1]).slices()])
+    inside = box.moved(-complex(part.left, part.top)).scaled(1 / part.width, 1 / part.height)
+    return Crop(rgb, inside)
+
+
+def label_among(found: list[DetectedObject], box: Rect) -> tuple[str, float] | None:
+    """The name of the thing in `box` and how well it fits. Bystanders are found too."""
+
+    def fit(each: DetectedObject) -> float:
+        theirs = Rect(*each.box)
+        overlap = box.iou(theirs)
+        if each.label not in MOVERS:
+            is_match = each.label in BELONGINGS and overlap >= _SAME_BOX
+            return each.confidence * overlap * (each.confidence >= _SURE and is_match)
+        is_match = overlap >= _SAME_BOX or max(box.share_in(theirs), theirs.share_in(box)) >= _PART
+        return each.confidence * overlap * (each.confidence >= _SURE_OF_MOVER and is_match)
+
+    best = max(found, key=fit, default=None)
+    if best is None or not fit(best):
+        return None
+    rider = Rect(*best.box)
+    legs = rider._replace(top=rider.centre.imag).grown(0, 0.1 * rider.height)
+    for each in found if best.label == PERSON else ():
+        vehicle = Rect(*each.box)
+        is_under = max(legs.share_in(vehicle), vehicle.share_in(legs)) >= 0.4
+        if each.confidence >= _RIDDEN.get(each.label, np.inf) and is_under:
+            return each.label, 10 * fit(best)  # the rider alone is seen from more sides
+    return best.label, fit(best)
+
+
+class Naming:
+    """What the detector has said of one thing. Asking never waits for the answer."""
+
+    def __init__(self) -> None:
+        self.asked = 0
+        self._votes: Counter[str] = Counter()
+        self._pending: tuple[Future[list[DetectedObject]], Rect] | None = None
+
+    @property
+    def is_pending(self) -> bool:
+        self._collect()
+        return self._pending is not None
+
+    @property
+    def label(self) -> str | None:
+        self._collect()
+        return self._votes.most_common(1)[0][0] if self._votes else None
+
+    def ask(self, crop: Crop) -> None:
+        self.asked += 1
+        self._pending = networks.current().detect(crop.rgb), crop.box
+
+    def _collect(self) -> None:
+        if self._pending and self._pending[0].done():
+            (answer, box), self._pending = self._pending, None
+            if answer.exception():
+                self.asked -= 1
+            elif named := label_among(answer.result(), box):
+                self._votes[named[0]] += round(100 * named[1])

@@ -1,0 +1,237 @@
+"""Tracking by detection: foreground blobs are assigned to constant-velocity tracks."""
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from oddcam.arrays import Floats, Pixels
+from oddcam.geometry import Rect
+from oddcam.perception.flow import TICK, Motion
+from oddcam.perception.grid import CELL
+from oddcam.perception.labels import Naming
+
+_JOINED = np.ones((5, 3), np.uint8)  # parts this near are one blob; people break up vertically
+_LEAST_BLOB = 3  # pixels at half size
+_MOST_BLOBS = 48  # the largest; more are leaves or rain
+_REACH = 8.0  # body lengths a second that a new track may cover
+_SWERVE = 2.0  # body lengths a second by which a known one may miss its predicted place
+_MOST_GROWTH = 6.0  # times the area, from one frame to the next, where the boxes do not overlap
+_INSIDE = 0.5  # share of a box that lies in another, of which it is then a part
+_FRAGMENT_GAP = 0.2  # share of a track's size between parts that are still one thing
+_VELOCITY_TIME = 0.4  # seconds, of the moving average
+_LONGEST_HIDDEN = 2.0  # seconds
+_MERGED_FOR = 1.0  # seconds in one blob, after which tracks that move alike are one
+_LEAST_HITS = 3  # frames; noise lines up by chance in fewer
+_LEAST_TRAVEL = 8.0  # pixels; a branch sways less
+_LEAST_FLOW = 0.2  # seconds times the weight of flow that has come some way
+_SPECK = 64  # pixels; specks of noise seem to travel too, but have no flow
+_LARGE = 0.02  # share of the view; something this large need not go anywhere to be a thing
+_LONGEST_PATH = 1200  # points
+
+
+class Waypoint(NamedTuple):
+    time: float
+    position: complex  # x + iy
+
+
+@dataclass(slots=True, eq=False)
+class Track:
+    """Lengths are in pixels of the analysed frame, and times are on the observer's clock."""
+
+    id: int
+    box: Rect
+    origin: Rect  # its first box
+    born: float
+    velocity: complex = 0
+    hits: int = 1  # frames in which it was seen
+    hidden_for: float = 0.0
+    merged_for: float = 0.0  # seconds for which it has shared a blob with another track
+    flow: float = 0.0  # see `_LEAST_FLOW`
+    has_travelled: bool = False
+    is_confirmed: bool = False
+    path: deque[Waypoint] = field(default_factory=lambda: deque(maxlen=_LONGEST_PATH))
+    dwell: float = 0.0  # seconds for which it has been within its own length of where it is
+    pictured: Rect | None = None  # its box in the latest full-size picture
+    naming: Naming = field(default_factory=Naming)
+
+    @property
+    def length(self) -> float:
+        return max(self.box.width, self.box.height)
+
+    @property
+    def is_passing(self) -> bool:
+        """Whether it is getting somewhere, which leaves and water do not."""
+        return self.has_travelled and self.dwell < min(_LONGEST_HIDDEN * 2, self.age)
+
+    @property
+    def age(self) -> float:
+        return self.path[-1].time - self.born if self.path else 0.0
+
+    def mark(self, time: float) -> None:
+        """Add a point to the path."""
+        here, radius = self.box.centre, 0.6 * self.length
+        self.path.append(Waypoint(time, here))
+        away = (point.time for point in reversed(self.path) if abs(point.position - here) > radius)
+        self.dwell = time - next(away, self.born)
+        self.pictured = None if self.hidden_for else self.box
+
+
+class Tracker:
+    def __init__(self, ids: Iterator[int]) -> None:
+        self._ids = ids
+        self._tracks: list[Track] = []
+
+    @property
+    def tracks(self) -> list[Track]:
+        """Those that have shown themselves to be things, hidden ones included."""
+        return [track for track in self._tracks if track.is_confirmed]
+
+    def step(self, mask: Pixels, motion: Motion | None, time: float, elapsed: float) -> None:
+        blobs, tracks = _blobs(mask), self._tracks
+        predicted = [track.box.moved(track.velocity * elapsed) for track in tracks]
+        owners: dict[int, list[int]] = {}  # the tracks in each blob, the best fit first
+        parts: dict[int, int] = {}  # blobs that are only a part of a track's thing
+        if blobs and tracks:
+            owners, parts = _associate(tracks, predicted, blobs, elapsed)
+        measured = {numbers[0]: blobs[blob] for blob, numbers in owners.items()}
+        for blob, number in parts.items():
+            gap = blobs[blob].intersection(measured[number])
+            size = min(tracks[number].length, 2 * max(blobs[blob].width, blobs[blob].height))
+            if -gap.width <= _FRAGMENT_GAP * size / 2 and -gap.height <= _FRAGMENT_GAP * size:
+                measured[number] = Rect.around([measured[number], blobs[blob]])
+                owners[blob] = []
+        seen = set()
+        for blob, numbers in owners.items():
+            group = self._distinct([tracks[number] for number in numbers])
+            seen.update(group)
+            if len(group) > 1:
+                for track in group:
+                    _follow_within(track, blobs[blob], motion, elapsed)
+            elif group:
+                _correct(group[0], measured[numbers[0]], elapsed)
+        sharing = {tracks[number] for numbers in owners.values() for number in numbers}
+        self._tracks = []
+        for track, box in zip(tracks, predicted, strict=True):
+            if track in seen:
+                track.hits, track.hidden_for = track.hits + 1, 0.0
+                _confirm(track, motion, elapsed, 4 * mask.size)
+            else:
+                track.box, track.hidden_for = box, track.hidden_for + elapsed
+                patience = _LONGEST_HIDDEN if track.is_confirmed else 2 * TICK
+                if track in sharing or track.hidden_for > patience:
+                    continue
+            self._tracks.append(track)
+        self._tracks += [
+            Track(next(self._ids), box, box, time)
+            for blob, box in enumerate(blobs)
+            if blob not in owners
+        ]
+
+    @staticmethod
+    def _distinct(group: list[Track]) -> list[Track]:
+        """Of the tracks in one blob, those that still move apart. The oldest speaks for the rest."""
+        kept: list[Track] = []
+        for track in sorted(group, key=lambda each: (not each.is_confirmed, each.born)):
+            is_settled = track.merged_for >= _MERGED_FOR
+            if not kept or (
+                track.is_confirmed
+                and not (is_settled and any(_moves_like(track, other) for other in kept))
+            ):
+                kept.append(track)
+        return kept
+
+
+def _moves_like(one: Track, other: Track) -> bool:
+    slack = 0.3 * max(abs(one.velocity), abs(other.velocity), one.length)
+    return abs(one.velocity - other.velocity) < slack
+
+
+def _blobs(mask: Pixels) -> list[Rect]:
+    if not cv2.countNonZero(mask):
+        return []
+    stats = cv2.connectedComponentsWithStats(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _JOINED))[2]
+    blobs = sorted(stats[1:].tolist(), key=lambda each: -each[cv2.CC_STAT_AREA])[:_MOST_BLOBS]
+    return [
+        Rect(2 * x, 2 * y, 2 * (x + width), 2 * (y + height))
+        for x, y, width, height, area in blobs
+        if area >= _LEAST_BLOB
+    ]
+
+
+def _associate(
+    tracks: list[Track], predicted: list[Rect], blobs: list[Rect], elapsed: float
+) -> tuple[dict[int, list[int]], dict[int, int]]:
+    """Greedy matching by overlap and distance. What is left over may be a merger or a fragment."""
+    ours, theirs = np.array(predicted)[:, None], np.array(blobs, float)[None]
+    sides = np.minimum(ours[..., 2:], theirs[..., 2:]) - np.maximum(ours[..., :2], theirs[..., :2])
+    shared = sides.clip(min=0).prod(axis=2)
+    our_area, their_area = ((each[..., 2:] - each[..., :2]).prod(axis=2) for each in (ours, theirs))
+    offsets = (ours[..., :2] + ours[..., 2:] - theirs[..., :2] - theirs[..., 2:]) / 2
+    reach = [
+        each.length
+        * (0.3 + (_SWERVE if each.hits > 1 else _REACH) * (elapsed + each.hidden_for / 4))
+        for each in tracks
+    ]
+    distance = np.hypot(offsets[..., 0], offsets[..., 1]) / np.array(reach)[:, None]
+    growth = np.maximum(our_area / their_area, their_area / our_area)
+    is_confirmed = np.array([each.is_confirmed for each in tracks])[:, None]
+    cost: Floats = distance.clip(max=1) - 2 * shared / (our_area + their_area - shared)
+    cost += 0.2 * np.log(growth) - 0.3 * is_confirmed
+    pairs = np.argwhere((shared > 0) | ((distance < 1) & (growth < _MOST_GROWTH)))
+    owners: dict[int, list[int]] = {}
+    matched = set()
+    for track, blob in pairs[np.argsort(cost[tuple(pairs.T)], kind="stable")].tolist():
+        if track not in matched and blob not in owners:
+            owners[blob] = [track]
+            matched.add(track)
+    merged = set(matched)
+    for track, blob in np.argwhere(shared > _INSIDE * our_area).tolist():
+        if track not in merged and blob in owners:
+            owners[blob].append(track)
+            merged.add(track)
+    inside = np.argwhere(shared > _INSIDE * their_area).tolist()
+    return owners, {b: track for track, b in inside if track in matched and b not in owners}
+
+
+def _correct(track: Track, box: Rect, elapsed: float) -> None:
+    # A box that grows or shrinks has moved only as far as its stiller side.
+    old = track.box
+    across = min(box.left - old.left, box.right - old.right, key=abs)
+    down = min(box.top - old.top, box.bottom - old.bottom, key=abs)
+    shift = (complex(across, down) + box.centre - old.centre) / 2
+    if not track.merged_for:
+        rate = max(1 - math.exp(-elapsed / _VELOCITY_TIME), 1 / track.hits)
+        track.velocity += rate * (shift / elapsed - track.velocity)
+    track.box, track.merged_for = box, 0.0
+
+
+def _follow_within(track: Track, blob: Rect, motion: Motion | None, elapsed: float) -> None:
+    """A blob of several says nothing of each, so the flow in its own box carries the track on."""
+    cells = track.box.slices(CELL)
+    if motion and (weight := float(motion.weight[cells].sum())) > 1:
+        flow = complex(*motion.momentum[:, cells[0], cells[1]].sum(axis=(1, 2))) / weight / TICK
+        track.velocity += (1 - math.exp(-elapsed / (2 * _VELOCITY_TIME))) * (flow - track.velocity)
+    box = track.box.moved(track.velocity * elapsed)
+    across = max(blob.left - box.left, 0) + min(blob.right - box.right, 0)
+    down = max(blob.top - box.top, 0) + min(blob.bottom - box.bottom, 0)
+    track.box = box.moved(complex(across, down)).intersection(blob)
+    track.merged_for += elapsed
+
+
+def _confirm(track: Track, motion: Motion | None, elapsed: float, view_area: int) -> None:
+    if track.has_travelled:
+        return
+    if motion:
+        track.flow += float(motion.travelled[track.box.slices(CELL)].sum()) * elapsed
+    box, origin = track.box, track.origin
+    has_left = box.share_in(origin) < 0.25 and origin.share_in(box) < 0.25
+    has_left &= abs(box.centre - origin.centre) >= _LEAST_TRAVEL
+    has_left &= min(box.area, origin.area) >= _SPECK or track.flow >= _LEAST_FLOW / 10
+    if track.hits >= _LEAST_HITS:
+        track.has_travelled = has_left or track.flow >= _LEAST_FLOW
+        track.is_confirmed |= track.has_travelled or box.area >= _LARGE * view_area
