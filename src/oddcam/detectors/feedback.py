@@ -20,20 +20,18 @@ _COLOUR_MARGIN = np.array([45, 10, 10])  # levels of luma, which light changes, 
 _GROWING: frozenset[Kind] = frozenset({"left-object", "removed-object", "loitering"})  # with time
 _UNCHANGING: frozenset[Kind] = frozenset({"left-object", "removed-object", "scene-change"})
 _COVERED = 0.9  # the score of what a lesson covers
-_SIZE_UNIT = 1000  # sizes are stored in thousandths of the view
 
 
 def signature_of(
     sizes: Sequence[float], label: Label | None, colour: tuple[float, float, float]
 ) -> Floats:
     """One row: the least and the greatest size, the label's code and the colour."""
-    least, greatest = (_SIZE_UNIT * size for size in (min(sizes), max(sizes)))
-    return np.array([[least, greatest, _code(label), *colour]], np.float32)
+    return np.array([[min(sizes), max(sizes), _code(label), *colour]], np.float32)
 
 
 def _code(label: Label | None) -> int:
-    """Small enough to be exact in half precision, in which footprints are stored."""
-    return 1 + zlib.crc32(label.name.encode()) % 2047 if label else 0
+    """Small enough to be exact in single precision."""
+    return 1 + zlib.crc32(label.name.encode()) % 2**20 if label else 0
 
 
 class Feedback:
@@ -90,7 +88,7 @@ def _is_like(subject: Subject, signature: Floats, kind: Kind) -> bool:
     least, greatest, code, *colour = signature.tolist()
     if subject.box is None or subject.colour is None:
         return False
-    size = _SIZE_UNIT * math.sqrt(subject.box.area)
+    size = math.sqrt(subject.box.area)
     # A thing that stays has one size, but a mover shows only a part of itself as it comes in.
     least = least / _SIZE_MARGIN if kind in _UNCHANGING else least / _SIZE_MARGIN**2
     if not least <= size <= greatest * _SIZE_MARGIN:

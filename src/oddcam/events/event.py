@@ -167,17 +167,13 @@ class Event:
     @property
     def footprint(self) -> Footprint:
         """What `Detector.teach` takes, to make this event normal."""
-        return {name: packed.unpacked() for name, packed in self.packed_footprint.items()}
-
-    @property
-    def packed_footprint(self) -> dict[str, PackedHeat]:
-        packed = {str(kind): cause.footprint for kind, cause in self.causes.items()}
+        layers = {str(kind): cause.footprint.unpacked() for kind, cause in self.causes.items()}
         if colour := self.portrait.colour:
             area = Rect(*self.crop).area
             boxes = ((each.boxes[0], each.size) for each in self.moments)
             sizes = [(b.width * b.height / (w * h * area)) ** 0.5 for b, (w, h) in boxes]
-            packed[SIGNATURE] = PackedHeat.of(signature_of(sizes, self.subject, colour))
-        return packed
+            layers[SIGNATURE] = signature_of(sizes, self.subject, colour)
+        return layers
 
     def extend(self, later: "Event") -> None:
         is_in_order = later.start > self.end

@@ -9,8 +9,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from oddcam.arrays import Floats
+from oddcam.arrays import Floats, Pixels
 from oddcam.events.event import Event, Moment
+from oddcam.geometry import Rect
 from oddcam.video.framing import Crop
 from oddcam.video.picture import Picture, Scaler, fit_within
 
@@ -20,15 +21,28 @@ _THUMBNAIL_SIDE = 640
 _BOX_COLOUR = (255, 64, 48)
 
 
-def thumbnail(picture: Picture, moment: Moment | None = None) -> bytes:
-    """A JPEG, with the moment's boxes."""
+def thumbnail(picture: Picture, moment: Moment | None = None, event: Event | None = None) -> bytes:
+    """A JPEG, with the moment's boxes. Of a change, the scene before it stands on the left."""
     size = fit_within(picture.size, _THUMBNAIL_SIDE)
     image = Scaler().rgb(picture, size)
     for x, y, width, height in moment.boxes if moment else ():
         corners = np.array([(x, y), (x + width - 1, y + height - 1)]) * size / picture.size
         first, last = corners.round().astype(int).tolist()
         cv2.rectangle(image, first, last, _BOX_COLOUR, 2)
+    if event and event.before and event.kind in {"removed-object", "scene-change"}:
+        before, window = image.copy(), Rect(*event.crop).scaled(*size).slices()
+        with Image.open(io.BytesIO(event.before)) as stored:
+            before[window] = np.array(stored.resize(before[window].shape[1::-1]))
+        image = np.hstack([_titled(before, "Before"), _titled(image, "After")])
     return _encoded(Image.fromarray(image), "jpeg", quality=85)
+
+
+def _titled(image: Pixels, title: str) -> Pixels:
+    for colour, width in ((0, 0, 0), 4), ((255, 255, 255), 1):
+        cv2.putText(
+            image, title, (8, 22), cv2.FONT_HERSHEY_SIMPLEX, 0.6, colour, width, cv2.LINE_AA
+        )
+    return image
 
 
 def snapshot(picture: Picture, heat: Floats | None, crop: Crop) -> bytes:

@@ -1,7 +1,7 @@
 """Publishing events to the hub as they begin, go on and end."""
 
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,10 +16,11 @@ from oddcam.video.picture import Picture
 
 @dataclass(slots=True)
 class _OpenEvent:
+    event: Event
     id: str
     started_at: datetime
     clip_start: float | None  # on the event's own clock
-    peak: tuple[Picture, Moment]
+    portrait: tuple[Picture, Moment]
     published_at: float = -1e9
 
 
@@ -36,14 +37,17 @@ class EventPublisher:
         self._send = send
         self._open: dict[int, _OpenEvent] = {}
 
-    def follow(self, events: Iterable[Event], picture: Picture) -> None:
+    def follow(self, events: Sequence[Event], picture: Picture) -> None:
         """`picture` is that of the latest detection."""
+        # One that is no longer open, and has not ended, has turned out to be a part of another.
+        for key in self._open.keys() - set(map(id, events)):
+            self.end(self._open[key].event)
         for event in events:
             if id(event) not in self._open:
                 self._open[id(event)] = self._begin(event, picture)
             known = self._open[id(event)]
-            if event.peak.frame == picture.index:
-                known.peak = picture, event.peak
+            if event.portrait.frame == picture.index:
+                known.portrait = picture, event.portrait
             # The longer it has gone on, the less there is to add.
             if event.end - known.published_at >= min(max(1, (event.end - event.start) / 5), 60):
                 self._publish(event, known, is_ongoing=True)
@@ -60,7 +64,7 @@ class EventPublisher:
         name = f"{round(wall * 1000):012x}{secrets.token_hex(3)}"  # sorts by time
         clip_wall = self._recorder.start(clip_path(self._folder, name), wall - pre_roll(event.kind))
         clip_start = None if clip_wall is None else event.start + clip_wall - wall
-        return _OpenEvent(name, started_at, clip_start, (picture, event.peak))
+        return _OpenEvent(event, name, started_at, clip_start, (picture, event.portrait))
 
     def _publish(self, event: Event, known: _OpenEvent, *, is_ongoing: bool) -> None:
         known.published_at = event.end
@@ -75,7 +79,7 @@ class EventPublisher:
                 event.kind,
                 event.reason,
                 known.clip_start is not None,
-                thumbnail(*known.peak),
+                thumbnail(*known.portrait, event),
                 heat_sheet([moment.heat.unpacked() for moment in event.moments]),
                 {"boxes": boxes_of(event), "overlay": overlay(event) | times},
                 event.footprint,

@@ -98,6 +98,12 @@ class BackgroundModel:
         if self.updates < _REFRESH_EVERY or self.updates % _REFRESH_EVERY == 0:
             self._refresh()
 
+    def replace(self, half: Pixels, chroma: Pixels, window: tuple[slice, slice]) -> None:
+        self._luma[window] = half[window]
+        if self._chroma is not None:
+            self._chroma[window] = chroma[window]
+        self._refresh()
+
     def arrays(self) -> Arrays:
         colour = {} if self.chroma is None else {"chroma": self.chroma}
         updates = np.array([self.updates])

@@ -14,8 +14,7 @@ from oddcam.perception.background import BackgroundModel
 from oddcam.perception.light import over
 from oddcam.perception.networks.base import STRIDE
 from oddcam.perception.segmentation import change_threshold
-from oddcam.perception.stationary import LEAST_TINT
-from oddcam.perception.stills import Still, chroma_distance
+from oddcam.perception.stills import LEAST_TINT, Still, chroma_distance
 from oddcam.video.halving import shrunk
 
 _SCALE = 0.75  # of the analysed frame, at which the network sees it; it costs by area
@@ -41,9 +40,8 @@ def unit_vectors(features: Floats) -> Floats:
 
 
 class Changes(NamedTuple):
-    now: Pixels  # at half size, as are the next three
+    now: Pixels  # luma, Cb and Cr at half size
     before: Pixels
-    tint: Pixels
     mask: Pixels
     regions: Bools  # those that have changed
 
@@ -54,8 +52,9 @@ class Changes(NamedTuple):
             own = np.asarray(labels == label)
             inside = self.pixels_in(own)
             window = Rect.at(*cv2.boundingRect(inside.view("B"))).grown(2).slices()
-            parts = self.now[window], self.before[window], self.tint[window]
-            if not inside.any() or light.is_light(*parts, inside[window]):
+            if not inside.any() or light.is_light(
+                self.now[window], self.before[window], inside[window]
+            ):
                 distances = distances * (cv2.dilate(own.view("B"), light.SQUARE) == 0)
         return distances
 
@@ -68,9 +67,8 @@ class Changes(NamedTuple):
 
 def changes_in(still: Still, background: BackgroundModel) -> Changes:
     now, before, grid = shrunk(still.luma, 2), background.picture, region_grid(still.luma)
-    tint = np.zeros_like(now)
-    if background.chroma is not None:
-        tint = chroma_distance(still.chroma, background.chroma)
+    chroma = still.chroma if background.chroma is None else background.chroma
+    tint = chroma_distance(still.chroma, chroma)
     mask = over(cv2.absdiff(now, before), change_threshold(before, background.noise))
     if (web := light.strands(mask & over(now, before))) is not None:
         mask &= ~web
@@ -81,4 +79,6 @@ def changes_in(still: Still, background: BackgroundModel) -> Changes:
         seen, has_edges = local_agreement(background.edges, structure_of(now), grid)
         kept = cv2.blur(seen * has_edges, (3, 3)) / (cv2.blur(has_edges.astype("f"), (3, 3)) + 1e-6)
         regions &= has_edges & (kept < _REPLACED)
-    return Changes(now, before, tint, np.asarray(mask, np.uint8), np.asarray(regions))
+    return Changes(
+        np.dstack([now, still.chroma]), np.dstack([before, chroma]), mask, np.asarray(regions)
+    )

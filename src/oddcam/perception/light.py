@@ -9,6 +9,7 @@ import numpy as np
 from cv2.typing import MatLike
 
 from oddcam.arrays import Bools, Pixels
+from oddcam.perception.stills import NEUTRAL
 
 SQUARE = np.ones((3, 3), np.uint8)
 _WIDE = np.ones((9, 9), np.uint8)
@@ -25,7 +26,8 @@ _TINT = 0.2  # chroma levels for each grey level by which sun and lamps change a
 _LEAST_TINT = 6  # chroma levels; codecs cause less
 _BURNT_OUT = 245  # grey level
 _LEAST_CORE = 12  # pixels; fewer say nothing of texture
-_SAME_TEXTURE = 0.5  # correlation
+_SAME_TEXTURE = 0.5  # correlation inside a region
+_SAME_EDGES = 0.7  # correlation over it and its outline
 _LEAST_CONTRAST_KEPT = 0.6  # of what light would leave; smoke leaves less
 _STRAND_LENGTH = 0.2  # share of the view's longer side
 _STRAND_WIDTH = 0.025  # likewise
@@ -82,23 +84,33 @@ def strands(is_brighter: Pixels) -> Pixels | None:
     return over(cv2.dilate(is_strand.view("B").take(np.asarray(labels, np.int32)), SQUARE), 0)
 
 
-def is_light(now: Pixels, before: Pixels, tint: Pixels, inside: Bools) -> bool:
-    """Whether light explains a changed region. `tint` is how far each pixel's colour has moved."""
-    change = now[inside].astype(np.float32) - before[inside]
-    brighter = float(np.mean(change > 0))
-    if 1 - _ONE_SIGN < brighter < _ONE_SIGN:
+def is_light(now: Pixels, before: Pixels, inside: Bools) -> bool:
+    """Whether light explains a changed region of two pictures of luma, Cb and Cr."""
+    ours, theirs = now[inside].astype(np.float32), before[inside].astype(np.float32)
+    change = ours[:, 0] - theirs[:, 0]
+    # Light scales a colour with its brightness, and tints it a little.
+    scaled = (theirs[:, 1:] - NEUTRAL) * (ours[:, :1] + 1) / (theirs[:, :1] + 1) + NEUTRAL
+    tint = np.minimum(np.abs(ours[:, 1:] - scaled), np.abs(ours[:, 1:] - theirs[:, 1:])).max(axis=1)
+    if np.quantile(tint, 0.75) > _LEAST_TINT + _TINT * np.abs(change).mean():
         return False
-    if np.quantile(tint[inside], 0.75) > _LEAST_TINT + _TINT * np.abs(change).mean():
+    luma, earlier = np.ascontiguousarray(now[..., 0]), np.ascontiguousarray(before[..., 0])
+    if _keeps_texture(luma, earlier, cv2.dilate(inside.view("B"), SQUARE) > 0, _SAME_EDGES):
+        return True  # it ends where a surface does, as sunlight on a wall does
+    if 1 - _ONE_SIGN < np.mean(change > 0) < _ONE_SIGN:
         return False
-    core = cv2.erode(inside.astype(np.uint8), SQUARE, iterations=2) > 0
+    core = cv2.erode(inside.view("B"), SQUARE, iterations=2) > 0
     if core.sum() < _LEAST_CORE:
         return False
-    if np.mean(now[core] >= _BURNT_OUT) > 0.5:
-        return True
-    core &= now < _BURNT_OUT
-    ours, theirs = (cv2.Laplacian(each, cv2.CV_32F, ksize=3)[core] for each in (now, before))
+    is_burnt_out = np.mean(luma[core] >= _BURNT_OUT) > 0.5
+    return bool(
+        is_burnt_out or _keeps_texture(luma, earlier, core & (luma < _BURNT_OUT), _SAME_TEXTURE)
+    )
+
+
+def _keeps_texture(now: Pixels, before: Pixels, where: Bools, correlation: float) -> bool:
+    ours, theirs = (cv2.Laplacian(each, cv2.CV_32F, ksize=3)[where] for each in (now, before))
     shared, energies = float(ours @ theirs), (float(ours @ ours) + 1, float(theirs @ theirs) + 1)
     # Highlights are compressed, so brighter light need not raise the contrast.
-    gain = min(float(now[core].mean() + 1) / float(before[core].mean() + 1), 1)
-    is_same = shared > _SAME_TEXTURE * (energies[0] * energies[1]) ** 0.5
+    gain = min(float(now[where].mean() + 1) / float(before[where].mean() + 1), 1)
+    is_same = shared > correlation * (energies[0] * energies[1]) ** 0.5
     return bool(is_same and shared / energies[1] > _LEAST_CONTRAST_KEPT * gain)

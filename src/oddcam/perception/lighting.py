@@ -16,7 +16,7 @@ from oddcam.video.picture import Scaler
 
 _MOST_BACKGROUNDS = 8
 _OTHER_LIGHT = 0.35  # share of the cells that do not fit
-_PASSING = 40.0  # seconds, with two updates in each
+_PASSING = 30.0  # seconds, with two updates in each
 _ALIKE = 0.5  # share of their edges that two frames of one view have in common
 _MUCH_BRIGHTER = 1.8
 _GREY = 1.5  # chroma levels of standard deviation, in a picture with no colour
@@ -40,7 +40,9 @@ class BackgroundLearner:
             for thing in observer.objects:
                 # It left so soon after the background was begun that it was only passing.
                 if thing.is_removal and background.updates < 2 * (thing.age + _PASSING):
-                    is_bare[thing.box.grown(4).slices(2)] = 1
+                    background.replace(
+                        observer.aligned.half, still.chroma, thing.box.grown(4).slices(2)
+                    )
             background.follow(observer.aligned.half, still.chroma, noise, is_bare)
         elif observer.clock - self._fitted_at[1] > _OTHER_LIGHT_FOR:
             observer.aligner.switch_to(add_background(observer.aligner.backgrounds, frame))

@@ -17,11 +17,10 @@ from oddcam.perception.cuts import CutDetector
 from oddcam.perception.flow import Motion, SparseFlow
 from oddcam.perception.grid import CELL
 from oddcam.perception.labels import MOVERS, Crop, Naming, crop_around
-from oddcam.perception.light import SQUARE, over
 from oddcam.perception.segmentation import RecentBackground
-from oddcam.perception.stationary import LEAST_TINT, StationaryObject, StationaryObjects
+from oddcam.perception.stationary import StationaryObject, StationaryObjects
 from oddcam.perception.stays import Stays, stays_of
-from oddcam.perception.stills import Still, chroma_distance
+from oddcam.perception.stills import Still
 from oddcam.perception.tracks import Track, Tracker
 from oddcam.perception.visibility import Blindness, ViewMonitor
 from oddcam.video.footage import Frame
@@ -154,14 +153,12 @@ class Observer:
         tracked = np.zeros_like(mask)
         for track in tracks:
             track.mark(self.clock)
-            tracked[track.box.slices(2)] |= np.uint8(255 * track.is_passing)
+            tracked[track.box.slices(2)] |= np.uint8(255 * track.has_left_origin)
+        self.recent.update(still, self._stationary.held, tracked, seconds)
         self._stationary.update(
             still, self.recent, (learned.picture, learned.chroma), tracks, seconds
         )
-        tinted = over(chroma_distance(still.chroma, self.recent.still.chroma), LEAST_TINT)
-        solid = over(cv2.morphologyEx(tinted, cv2.MORPH_OPEN, SQUARE), 0)
-        self.covered = over(cv2.dilate(mask | solid, SQUARE), 0) | self._stationary.held
-        self.recent.update(still, self.covered, tracked | self._stationary.held, seconds)
+        self.covered = self.recent.covered | mask
         for thing in self.objects:
             self._name(thing)
         rows, columns = (side // CELL for side in still.luma.shape)
@@ -191,7 +188,8 @@ class Observer:
 
 def _effective_number(tracks: list[Track]) -> float:
     """The inverse Simpson index of their areas, so that one person's loose parts count little."""
-    areas = np.array(
-        [each.box.area for each in tracks if each.has_travelled and not each.hidden_for]
+    seen = [each for each in tracks if not each.hidden_for]
+    walking = sum(
+        each.box.area for each in seen if each.has_left_origin or each.age < _CROWD_MEMORY
     )
-    return float(areas.sum() ** 2 / (areas @ areas + 1e-9))
+    return walking**2 / (sum(each.box.area**2 for each in seen) + 1e-9)

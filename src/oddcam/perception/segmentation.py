@@ -9,7 +9,7 @@ import numpy as np
 from oddcam.arrays import Floats, Pixels
 from oddcam.perception import light
 from oddcam.perception.light import SQUARE, over
-from oddcam.perception.stills import Still
+from oddcam.perception.stills import LEAST_TINT, Still, chroma_distance
 from oddcam.video.halving import shrunk
 
 # The least change that counts, by grey level: less in a shadow, where everything has less contrast.
@@ -36,7 +36,8 @@ class RecentBackground:
         self.noise = noise.copy()
         self._sharpness = light.sharpness_of(still.luma)
         self._set(still)
-        self._latest = self.half
+        self._latest = self.half, still.chroma
+        self.covered: Pixels = np.zeros_like(self.half)  # a mask of all that may be a thing
 
     def foreground(self, pixels: Pixels, half: Pixels, learned: Pixels, noise: float) -> Foreground:
         """What the `learned` background explains is no thing: it is where one has gone from."""
@@ -53,19 +54,28 @@ class RecentBackground:
         weight *= shrunk(over(cv2.dilate(edges, _BESIDE_EDGE), 0) | mask, 2) > 0
         return Foreground(mask, weight, changed_share / half.size)
 
-    def update(self, still: Still, covered: Pixels, tracked: Pixels, seconds: float) -> None:
-        """`covered` masks all that may be a thing, and `tracked` what is known to be one."""
-        half = shrunk(still.luma, 2)
-        # Clipped, so that a thing that is not yet tracked cannot hide itself.
-        change, self._latest = cv2.min(cv2.absdiff(half, self._latest), self.threshold), half
+    def update(self, still: Still, held: Pixels, tracked: Pixels, seconds: float) -> None:
+        """`held` masks what must not be taken in, and `tracked` what is no noise."""
+        latest, half = self._latest, shrunk(still.luma, 2)
+        self._latest = half, still.chroma
+        # Things arrive from one picture to the next. What creeps in is light, and is followed.
+        step = cv2.absdiff(half, latest[0])
+        is_sudden = over(step, self.threshold) | over(
+            chroma_distance(still.chroma, latest[1]), LEAST_TINT
+        )
+        differs = over(cv2.absdiff(half, self.half), self.threshold)
+        differs |= over(chroma_distance(still.chroma, self.still.chroma), LEAST_TINT)
+        differs &= self.covered | over(cv2.dilate(is_sudden, SQUARE), 0)
+        self.covered = differs | held
         rate = 1 - math.exp(-seconds / _NOISE_TIME)
-        cv2.accumulateWeighted(change, self.noise, rate, cv2.bitwise_not(tracked))
+        # Clipped, so that a thing that is not yet tracked cannot hide itself.
+        cv2.accumulateWeighted(cv2.min(step, self.threshold), self.noise, rate, ~(tracked | held))
         rate = 1 - math.exp(-seconds / _LIGHT_TIME)
         luma, chroma = (
             np.asarray(cv2.addWeighted(old, 1 - rate, new, rate, 0), np.uint8)
             for old, new in zip(self.still, still, strict=True)
         )
-        self.absorb(Still(luma, chroma), np.asarray(cv2.bitwise_not(covered), np.uint8))
+        self.absorb(Still(luma, chroma), ~over(cv2.dilate(self.covered, SQUARE), 0))
 
     def absorb(self, still: Still, where: Pixels) -> None:
         luma, chroma = self.still.luma.copy(), self.still.chroma.copy()

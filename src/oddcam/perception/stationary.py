@@ -11,14 +11,13 @@ from oddcam.geometry import Rect
 from oddcam.perception.labels import MOVERS, Naming
 from oddcam.perception.light import SQUARE, is_light, local_range, over
 from oddcam.perception.segmentation import RecentBackground
-from oddcam.perception.stills import Still, chroma_distance
+from oddcam.perception.stills import LEAST_TINT, Still, chroma_distance
 from oddcam.perception.tracks import Track
 from oddcam.video.halving import shrunk
 
 Window = tuple[slice, slice]
 
 LONGEST_STAY = 300.0  # seconds, after which a thing is part of the background
-LEAST_TINT = 9  # chroma levels; codecs and white balance cause less
 _SETTLED = 2.0  # seconds for which a pixel must keep its new look
 _HIDDEN = 6.0  # seconds for which passers-by may hide a thing
 _BARE_WEIGHT = 6.0  # the bare ground in a thing's place says so much more than a passer-by does
@@ -82,7 +81,7 @@ class StationaryObjects:
                 differs |= chroma_distance(still.chroma, chroma) > LEAST_TINT
             return np.asarray(differs)
 
-        differs = differs_from(background.half, background.still.chroma)
+        differs = differs_from(background.half, background.still.chroma) & (background.covered > 0)
         is_steady = differs & ~differs_from(self._luma, self._chroma)
         self._hidden += np.where(differs, np.float32(seconds), np.float32(_BARE_WEIGHT * seconds))
         self._hidden *= ~is_steady
@@ -96,7 +95,8 @@ class StationaryObjects:
         self.held = np.zeros_like(self.held)
         if not is_settled.any():
             return
-        is_ghost = is_steady & ~differs_from(*learned) & (self._age < 2 * _SETTLED)
+        is_ghost = is_steady & ~differs_from(*learned)
+        is_ghost = cv2.morphologyEx(is_ghost.view("B"), cv2.MORPH_OPEN, SQUARE) > 0
         is_restless = differs & (self._age < _SETTLED / 2)
         # Part of somebody who has stopped is not yet the scene, even if it is no object either.
         is_absorbed = is_settled & is_steady
@@ -138,11 +138,17 @@ class StationaryObjects:
         return bool(stirring > _RESTLESS / 2 or any(each.naming.label in MOVERS for each in own))
 
     def _is_light(self, window: Window, inside: Bools, background: RecentBackground) -> bool:
-        tint = chroma_distance(self._chroma[window], background.still.chroma[window])
-        return is_light(self._luma[window], background.half[window], tint, inside)
+        now = np.dstack([self._luma[window], self._chroma[window]])
+        before = np.dstack([background.half[window], background.still.chroma[window]])
+        return is_light(now, before, inside)
 
     def _new_object(
-        self, box: Rect, window: Window, inside: Bools, background: RecentBackground, learned: Pixels
+        self,
+        box: Rect,
+        window: Window,
+        inside: Bools,
+        background: RecentBackground,
+        learned: Pixels,
     ) -> StationaryObject | None:
         """A thing that arrives brings an outline, and one that is removed takes it away."""
         view = Rect(0, 0, *background.still.luma.shape[::-1])
@@ -171,7 +177,7 @@ def _taken_from(objects: list[StationaryObject], box: Rect) -> StationaryObject 
 def _blobs(mask: Bools) -> Iterator[tuple[Window, Bools]]:
     """Each as a window with a margin, and its pixels in that."""
     # A thing is solid, where the strokes of a clock's digits and a shifted branch are not.
-    solid = cv2.morphologyEx(mask.view("B"), cv2.MORPH_OPEN, SQUARE)
+    solid = cv2.morphologyEx(cv2.medianBlur(mask.view("B"), 3), cv2.MORPH_OPEN, SQUARE)
     solid = cv2.morphologyEx(solid, cv2.MORPH_CLOSE, _JOINED) & mask.view("B")
     _, labels, stats, _ = cv2.connectedComponentsWithStats(solid)
     for label, (x, y, width, height, area) in enumerate(stats.tolist()):

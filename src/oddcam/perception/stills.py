@@ -8,6 +8,7 @@ import numpy as np
 from oddcam.arrays import Pixels, Size
 
 NEUTRAL = 128  # the chroma of grey
+LEAST_TINT = 9  # chroma levels; codecs and white balance cause less
 
 
 class Still(NamedTuple):

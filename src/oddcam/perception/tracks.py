@@ -29,6 +29,7 @@ _MERGED_FOR = 1.0  # seconds in one blob, after which tracks that move alike are
 _LEAST_HITS = 3  # frames; noise lines up by chance in fewer
 _LEAST_TRAVEL = 8.0  # pixels; a branch sways less
 _LEAST_FLOW = 0.2  # seconds times the weight of flow that has come some way
+_LEFT_BEHIND = 0.25  # share of its first box that a track may still be in
 _SPECK = 64  # pixels; specks of noise seem to travel too, but have no flow
 _LARGE = 0.02  # share of the view; something this large need not go anywhere to be a thing
 _LONGEST_PATH = 1200  # points
@@ -52,7 +53,8 @@ class Track:
     hidden_for: float = 0.0
     merged_for: float = 0.0  # seconds for which it has shared a blob with another track
     flow: float = 0.0  # see `_LEAST_FLOW`
-    has_travelled: bool = False
+    has_left_origin: bool = False  # which leaves, flames and water do not
+    has_travelled: bool = False  # or its flow has
     is_confirmed: bool = False
     path: deque[Waypoint] = field(default_factory=lambda: deque(maxlen=_LONGEST_PATH))
     dwell: float = 0.0  # seconds for which it has been within its own length of where it is
@@ -62,11 +64,6 @@ class Track:
     @property
     def length(self) -> float:
         return max(self.box.width, self.box.height)
-
-    @property
-    def is_passing(self) -> bool:
-        """Whether it is getting somewhere, which leaves and water do not."""
-        return self.has_travelled and self.dwell < min(_LONGEST_HIDDEN * 2, self.age)
 
     @property
     def age(self) -> float:
@@ -134,7 +131,7 @@ class Tracker:
 
     @staticmethod
     def _distinct(group: list[Track]) -> list[Track]:
-        """Of the tracks in one blob, those that still move apart. The oldest speaks for the rest."""
+        """Of the tracks in one blob, those that move apart. The oldest stands for the rest."""
         kept: list[Track] = []
         for track in sorted(group, key=lambda each: (not each.is_confirmed, each.born)):
             is_settled = track.merged_for >= _MERGED_FOR
@@ -224,14 +221,15 @@ def _follow_within(track: Track, blob: Rect, motion: Motion | None, elapsed: flo
 
 
 def _confirm(track: Track, motion: Motion | None, elapsed: float, view_area: int) -> None:
-    if track.has_travelled:
+    if track.has_left_origin:
         return
     if motion:
         track.flow += float(motion.travelled[track.box.slices(CELL)].sum()) * elapsed
     box, origin = track.box, track.origin
-    has_left = box.share_in(origin) < 0.25 and origin.share_in(box) < 0.25
+    has_left = max(box.share_in(origin), origin.share_in(box)) < _LEFT_BEHIND
     has_left &= abs(box.centre - origin.centre) >= _LEAST_TRAVEL
     has_left &= min(box.area, origin.area) >= _SPECK or track.flow >= _LEAST_FLOW / 10
     if track.hits >= _LEAST_HITS:
+        track.has_left_origin = has_left
         track.has_travelled = has_left or track.flow >= _LEAST_FLOW
         track.is_confirmed |= track.has_travelled or box.area >= _LARGE * view_area

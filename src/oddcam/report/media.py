@@ -39,7 +39,7 @@ def write_media(
     stems: set[str] = set()
     for event in events:
         # Named by what they show, so that a later scan can tell which it need not make again.
-        shown = recordings[event.source_index].fingerprint(), event.start, event.end, event.peak
+        shown = recordings[event.source_index].fingerprint(), event.start, event.end, event.portrait
         stem = f"events/event-{hashlib.sha256(repr(shown).encode()).hexdigest()[:16]}"
         stems.add(stem := f"{stem}-{event.id}" if stem in stems else stem)  # a file given twice
         media = _Media(event, recordings[event.source_index], stem, folder, event.id in with_clips)
@@ -85,8 +85,8 @@ class _Media:
         start = recording.after(event.start, -pre_roll(event.kind))
         end = min(recording.after(event.end, ROLL), recording.after(start, LONGEST_CLIP))
         self._clip_span = (start, end) if has_clip else None
-        peak: Span = event.peak.time - _SAME_TIME, event.peak.time + _SAME_TIME
-        self.spans = merged([peak, self._clip_span or peak])
+        portrait: Span = event.portrait.time - _SAME_TIME, event.portrait.time + _SAME_TIME
+        self.spans = merged([portrait, self._clip_span or portrait])
         self._stem = stem
 
     def copy_from(self, folder: Path, earlier: Earlier) -> bool:
@@ -105,9 +105,9 @@ class _Media:
 
     def add(self, picture: Picture) -> None:
         event = self._event
-        if event.thumbnail is None and picture.time >= event.peak.time - _SAME_TIME:
+        if event.thumbnail is None and picture.time >= event.portrait.time - _SAME_TIME:
             event.thumbnail = f"{self._stem}.jpg"
-            (self._folder / event.thumbnail).write_bytes(thumbnail(picture, event.peak))
+            (self._folder / event.thumbnail).write_bytes(thumbnail(picture, event.portrait, event))
         if self._clip_span and picture.time <= self._clip_span[1]:
             if self._clip is None:
                 event.clip, event.clip_start = f"{self._stem}.mp4", picture.time

@@ -127,7 +127,9 @@ class Fusion(Detector[FusionSettings]):
                 else []
             )
             return [Detection.of(frame, layers, subjects, unjudged=blindness.words)]
-        found = scorer.subjects.find(layers, scorer.words, scorer.look.changes if scorer.look else None)
+        found = scorer.subjects.find(
+            layers, scorer.words, scorer.look.changes if scorer.look else None
+        )
         subjects = [s for each in found if (s := self._feedback.uncovered(each, layers)).alarms]
         detection = Detection.of(
             frame, layers, subjects, scorer.subjects.tracks(), history=scorer.history

@@ -65,7 +65,7 @@ class CellTraining:
             max(each.usual().max(initial=0), each.floor * each.caution)
             if cue.is_calibrated
             else np.inf
-            for cue, each in zip(self._cues, peaks.values())
+            for cue, each in zip(self._cues, peaks.values(), strict=True)
         ]
         is_incident = (scores > usual).any(axis=1)
         if is_incident.any():

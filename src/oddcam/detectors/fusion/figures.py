@@ -1,5 +1,7 @@
 """What `fusion` has learned, as pictures."""
 
+import numpy as np
+
 from oddcam.arrays import Pixels
 from oddcam.detectors.figures import Figure, Footage, Panel
 from oddcam.detectors.fusion.cell_statistics import CellStatistics
@@ -7,8 +9,6 @@ from oddcam.detectors.fusion.motion_cues import COMPASS, DIRECTIONS, Speed
 from oddcam.detectors.fusion.scorer import Scorer
 from oddcam.perception.flow import TICK
 from oddcam.perception.grid import spread
-
-import numpy as np
 
 _QUARTERS = {"night": 0, "morning": 6, "afternoon": 12, "evening": 18}
 
@@ -21,7 +21,14 @@ def draw(scorer: Scorer, footage: Footage, under: Pixels) -> list[Figure]:
         figures.append(_hours(scene.statistics, under))
     if len(footage.run) > 1:
         panels = [
-            Panel(f"cue/{cue.name}", f"{cue.name}: {heat.max():.2f}", heat, "heat", 1.5, footage.frame.pixels)
+            Panel(
+                f"cue/{cue.name}",
+                f"{cue.name}: {heat.max():.2f}",
+                heat,
+                "heat",
+                1.5,
+                footage.frame.pixels,
+            )
             for cue, heat in zip(scorer.cues, scorer.heats, strict=True)
         ]
         text = (
@@ -40,7 +47,9 @@ def draw(scorer: Scorer, footage: Footage, under: Pixels) -> list[Figure]:
 def _motion(statistics: CellStatistics, scene: Pixels) -> Figure:
     busy = 100 * statistics.of("occupied") / max(statistics.seconds, 1e-9)
     is_used = busy > 0.03 * busy.max()
-    speed = Speed.usual_speed(Speed().expect(statistics, None)) * is_used * 100 / TICK / scene.shape[1]
+    speed = (
+        Speed.usual_speed(Speed().expect(statistics, None)) * is_used * 100 / TICK / scene.shape[1]
+    )
     headings = spread(statistics.of("direction", DIRECTIONS), 1.0) * is_used
     row = [
         Panel("busy", "Busy places, % of the time", busy, "heat", None, scene),

@@ -78,5 +78,4 @@ class LookMonitor:
 
 
 def _is_same(before: Changes, now: Changes) -> bool:
-    moved = cv2.max(cv2.absdiff(before.now, now.now), cv2.absdiff(before.tint, now.tint))
-    return bool(cv2.blur(moved, (5, 5)).max() < _SAME)
+    return bool(cv2.blur(cv2.absdiff(before.now, now.now), (5, 5)).max() < _SAME)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from scipy.ndimage import maximum_filter
 
@@ -16,7 +15,6 @@ from oddcam.detectors.fusion import look
 from oddcam.detectors.fusion.look import DEPTH, Appearance, LookModel, SceneChange
 from oddcam.perception.background import BackgroundModel
 from oddcam.perception.changes import Changes, changes_in, embed, unit_vectors
-from oddcam.perception.light import SQUARE
 from oddcam.perception.stills import Still
 from oddcam.progress import Progress, tracked
 

@@ -77,10 +77,14 @@ class SceneModel:
 
         calibrated = sorted({name.split("/")[0] for name in within("peaks", arrays)})
         look = within("look", arrays)
-        backgrounds = [BackgroundModel.from_arrays(each) for each in each_within("background", arrays)]
+        backgrounds = [
+            BackgroundModel.from_arrays(each) for each in each_within("background", arrays)
+        ]
         return cls(
             backgrounds,
-            CellStatistics(arrays.get("ground", backgrounds[0].cell_colours), within("statistics", arrays)),
+            CellStatistics(
+                arrays.get("ground", backgrounds[0].cell_colours), within("statistics", arrays)
+            ),
             Hours(arrays["hours"]),
             OnlineSVDD.from_arrays(within("crowd", arrays)),
             {name: Peaks.from_arrays(within(f"peaks/{name}", arrays)) for name in calibrated},

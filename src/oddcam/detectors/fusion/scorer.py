@@ -133,6 +133,10 @@ class Scorer:
             layer[:] = cv2.resize(
                 maps[cue.name], layer.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT
             )
+            # Of what was seen to come, it is how long it stays that counts.
+            for track in observer.tracks if isinstance(cue, SceneChange) else ():
+                if track.has_left_origin:
+                    layer[track.box.grown(CELL).slices(CELL)] = 0
 
     def _scaled(self, raw: Floats) -> Floats:
         """Each cue reaches 1 at its own threshold. Past that they grow alike, and slowly."""

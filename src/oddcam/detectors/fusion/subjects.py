@@ -75,7 +75,7 @@ class SubjectFinder:
     def find(
         self, layers: dict[Kind, Floats], words: Words, changes: Changes | None
     ) -> list[Subject]:
-        """Evidence that is better explained as another kind, or as no news, is moved in `layers`."""
+        """What is better explained as another kind, or as no news, is moved in `layers`."""
         observer = self._observer
         self._regions = [r for r in self._regions if observer.clock - r.seen_at < _REGION_MEMORY]
         found: dict[Owner, tuple[dict[Kind, Alarm], Rect]] = {}
@@ -159,10 +159,8 @@ class SubjectFinder:
             return (kind, words) if kind == "appearance" and label in MOVERS else (None, None)
         if kind != "scene-change":
             return kind, words
-        # If it was seen to come, how long it stays is what counts.
-        is_mover = isinstance(owner, Track) and owner.has_travelled
-        if isinstance(owner, Track) and is_mover and (label in MOVERS or owner.box.distance(owner.origin)):
-            return None, None
+        if isinstance(owner, Track) and owner.has_travelled and label in MOVERS:
+            return None, None  # it is loitering, if it stays long enough
         if is_awaited and not is_late:
             return None, None
         if label in MOVERS:

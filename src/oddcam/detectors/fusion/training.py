@@ -16,7 +16,6 @@ from oddcam.errors import InputError
 from oddcam.features.spool import Spool
 from oddcam.perception import networks
 from oddcam.perception.background import BackgroundModel
-from oddcam.perception.grid import CELL
 from oddcam.perception.lighting import (
     BackgroundLearner,
     add_background,
