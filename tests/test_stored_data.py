@@ -95,7 +95,7 @@ def test_a_clock_that_is_set_ahead_deletes_nothing(tmp_path, monkeypatch, caplog
     if has_run_before:
         left_after(0)
     assert left_after(60) == left_after(60.1) == ids
-    assert "the clock is 60 days further on" in caplog.text
+    assert "the clock is 60." in caplog.text
     assert left_after(0.2, 1, 1.9) == ids[1:]  # once it is put right, they age as they should
 
 

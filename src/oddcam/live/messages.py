@@ -1,5 +1,6 @@
 """What passes between a camera's process and the hub."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
@@ -42,6 +43,18 @@ class EventUpdate:
     heat_sheet: bytes
     details: dict[str, Any]  # boxes, and what a page draws over the clip
     footprint: Footprint
+    label: str | None = None
+    other_reasons: dict[Kind, str] = field(default_factory=dict)  # the most telling first
+
+
+def reasons_json(kind: str, reason: str, others: Mapping[Any, str]) -> dict[str, Any]:
+    """Why an event is one, as the API and notifications give it."""
+    return {
+        "kind": kind,
+        "reason": reason,
+        "kinds": [kind, *others],
+        "reasons": [reason, *others.values()],
+    }
 
 
 class HasLearned:

@@ -20,7 +20,8 @@ from oddcam.network import describe_network_error, ssl_context
 # Without the picture, which is too large for an entity's attributes.
 _EVENT_TEMPLATE = (
     "{{ {'event_type': value_json.kind, 'id': value_json.id, 'reason': value_json.reason, "
-    "'score': value_json.score, 'link': value_json.link} | to_json }}"
+    "'label': value_json.get('label'), 'score': value_json.score, 'link': value_json.link} "
+    "| to_json }}"
 )
 
 log = logging.getLogger(__name__)
@@ -56,7 +57,7 @@ class Broker:
         topic = "/".join(filter(None, (self._config.topic, message["camera"])))
         if picture := message.get("picture"):  # first, so that an automation finds it there
             self._client.publish(f"{topic}/picture", base64.b64decode(picture), 1)
-        ending = "event" if message["type"] == "event" else "notice"
+        ending = message["type"] if message["type"] in {"event", "label"} else "notice"
         sent = self._client.publish(f"{topic}/{ending}", json.dumps(message), 1)
         try:
             sent.wait_for_publish(20)

@@ -7,7 +7,7 @@ import time
 from datetime import UTC, datetime
 
 from oddcam.live.config import Camera, Config
-from oddcam.live.messages import EventUpdate, Status
+from oddcam.live.messages import EventUpdate, Status, reasons_json
 from oddcam.live.mqtt import Broker
 from oddcam.live.outbox import Channel, Message, Outbox
 from oddcam.live.retention_clock import DAY
@@ -30,21 +30,22 @@ class Notifier:
         keep_for = config.retention.days * DAY
         self.outboxes = [Outbox(channel, store, keep_for) for channel in channels if channel]
 
-    def event_began(self, camera: Camera, update: EventUpdate, *, is_provisional: bool) -> None:
-        """The cooldown is for each kind, so that a runner does not silence a covered lens."""
+    def event_began(self, camera: Camera, update: EventUpdate, *, is_provisional: bool) -> bool:
+        """Whether it was notified.
+
+        The cooldown is for each kind, so that a runner does not silence a covered lens.
+        """
         key, now = (camera.id, update.kind), time.monotonic()
         is_cooling = now - self._last_sent.get(key, -math.inf) < self._config.notify.cooldown
         if is_cooling or not self._config.notifies_at(camera, update.started_at):
-            return
+            return False
         self._last_sent[key] = now
-        details = {"kind": update.kind, "score": update.score, "provisional": is_provisional}
-        message = {
-            "type": "event",
-            "id": update.id,
-            "link": f"{self._page}/#{update.id}",
-            **details,
-        }
-        self._post(message, camera, update.reason, update.started_at, update.thumbnail)
+        self._post_event("event", camera, update, is_provisional)
+        return True
+
+    def event_labelled(self, camera: Camera, update: EventUpdate, *, is_provisional: bool) -> None:
+        """An alarm does not wait for its label, so that follows under the same id."""
+        self._post_event("label", camera, update, is_provisional)
 
     def connection_changed(
         self, camera: Camera, problem: str | None, picture: bytes | None
@@ -64,6 +65,20 @@ class Notifier:
     def close(self) -> None:
         for outbox in self.outboxes:
             outbox.close()
+
+    def _post_event(
+        self, kind: str, camera: Camera, update: EventUpdate, is_provisional: bool
+    ) -> None:
+        message = {
+            "type": kind,
+            "id": update.id,
+            "link": f"{self._page}/#{update.id}",
+            "label": update.label,
+            **reasons_json(update.kind, update.reason, update.other_reasons),
+            "score": update.score,
+            "provisional": is_provisional,
+        }
+        self._post(message, camera, update.reason, update.started_at, update.thumbnail)
 
     def _post_notice(
         self, kind: str, camera: Camera | None, reason: str, picture: bytes | None

@@ -6,6 +6,7 @@ import threading
 import time
 from collections import deque
 from typing import Any, Protocol
+from urllib.parse import quote
 
 from oddcam.backoff import Backoff
 from oddcam.live.failures import describe_failure
@@ -23,6 +24,12 @@ class UndeliveredError(Exception):
         """A refusal is of this one message, and need not hold the others up."""
         super().__init__(cause)
         self.is_refusal = is_refusal
+
+
+def key_of(message: Message) -> str:
+    """The same only for two copies of one message. An event's labels share its id."""
+    name: str = message["id"]
+    return f"{name}-{quote(message['label'])}" if message.get("type") == "label" else name
 
 
 def _as_undelivered(error: Exception) -> UndeliveredError:
@@ -59,13 +66,13 @@ class Outbox(threading.Thread):
         return len(self._waiting)
 
     def post(self, message: Message) -> None:
-        key, now, text = (self.channel.name, message["id"]), time.time(), json.dumps(message)
+        key, now, text = (self.channel.name, key_of(message)), time.time(), json.dumps(message)
         self._store.write_or_queue(
             key, ("REPLACE INTO outbox VALUES (?, ?, ?, ?)", (*key, now, text))
         )
         # In a long outage the texts would fill memory, so they are read back from the store.
         is_held = len(self._waiting) < _MOST_HELD or self._store.problem
-        self._waiting.append((message["id"], now, text if is_held else None))
+        self._waiting.append((key[1], now, text if is_held else None))
         self._wake.set()
 
     def close(self) -> None:

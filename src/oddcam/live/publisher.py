@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from oddcam.detectors.detection import Kind
 from oddcam.events.clip_span import pre_roll
 from oddcam.events.event import Event, Moment
 from oddcam.events.pictures import boxes_of, heat_sheet, overlay, thumbnail
@@ -22,6 +23,7 @@ class _OpenEvent:
     clip_start: float | None  # on the event's own clock
     portrait: tuple[Picture, Moment]
     published_at: float = -1e9
+    published_as: tuple[Kind, str | None] | None = None  # its kind and label
 
 
 def clip_path(folder: Path, event_id: str) -> Path:
@@ -49,7 +51,10 @@ class EventPublisher:
             if event.portrait.frame == picture.index:
                 known.portrait = picture, event.portrait
             # The longer it has gone on, the less there is to add.
-            if event.end - known.published_at >= min(max(1, (event.end - event.start) / 5), 60):
+            is_due = event.end - known.published_at >= min(
+                max(1, (event.end - event.start) / 5), 60
+            )
+            if is_due or known.published_as != (event.kind, event.label):
                 self._publish(event, known, is_ongoing=True)
 
     def end(self, event: Event) -> None:
@@ -67,7 +72,7 @@ class EventPublisher:
         return _OpenEvent(event, name, started_at, clip_start, (picture, event.portrait))
 
     def _publish(self, event: Event, known: _OpenEvent, *, is_ongoing: bool) -> None:
-        known.published_at = event.end
+        known.published_at, known.published_as = event.end, (event.kind, event.label)
         times = {"start": event.start, "end": event.end, "clipStart": known.clip_start}
         self._send(
             EventUpdate(
@@ -83,5 +88,7 @@ class EventPublisher:
                 heat_sheet([moment.heat.unpacked() for moment in event.moments]),
                 {"boxes": boxes_of(event), "overlay": overlay(event) | times},
                 event.footprint,
+                event.label,
+                dict(zip(event.kinds[1:], event.reasons[1:], strict=True)),
             )
         )

@@ -54,7 +54,7 @@ class RetentionClock:
         if now - readings.latest > _LONGEST_GAP:
             readings.jumps.append((readings.latest, now))
             log.warning(
-                "the clock is %.0f days further on than when oddcam last ran; in case it is wrong, "
+                "the clock is %.1f days further on than when oddcam last ran; in case it is wrong, "
                 "those days do not count towards the age of stored events",
                 (now - readings.latest) / DAY,
             )

@@ -58,17 +58,19 @@ def _copy(old: sqlite3.Connection, new: sqlite3.Connection) -> None:
     for table, key in ("events", "id"), ("cameras", "rowid"), ("outbox", "rowid"):
         copy(table, f"ORDER BY {key}")
         copy(table, f"ORDER BY {key} DESC")
+    copied = {name for (name,) in new.execute("SELECT id FROM events")}
     indexed = "id, start, camera, kind, starred, score FROM events INDEXED BY events_in_time"
     for order in "ASC", "DESC":
         for entry in _rows(old, f"SELECT {indexed} ORDER BY start {order}"):
-            copy("events", "WHERE id = ?", entry["id"])
-            _insert(new, "events", _rebuilt(entry))
-    copy("media", "ORDER BY rowid")
+            if entry["id"] not in copied:
+                copy("events", "WHERE id = ?", entry["id"])
+                _insert(new, "events", _rebuilt(entry))
     without_media = "SELECT id FROM events WHERE id NOT IN (SELECT event FROM media)"
-    for (name,) in new.execute(without_media).fetchall():
-        copy("media", "WHERE event = ?", name)
+    copy("media", "ORDER BY rowid")
     if new.execute(without_media).fetchone():
         copy("media", "ORDER BY rowid DESC")
+    for (name,) in new.execute(without_media).fetchall():
+        copy("media", "WHERE event = ?", name)
     new.execute(
         "INSERT INTO media (event, thumbnail, heat, details, footprint) "
         f"SELECT id, x'', x'', ?, '{{}}' FROM ({without_media})",
@@ -84,8 +86,9 @@ def _rows(database: sqlite3.Connection, query: str, *values: object) -> Iterator
 
 def _insert(database: sqlite3.Connection, table: str, row: Mapping[str, Any]) -> None:
     columns, marks = ", ".join(row), ", ".join("?" * len(row))
-    with suppress(sqlite3.IntegrityError):  # it is there already, or is beyond use
-        database.execute(f"INSERT INTO {table} ({columns}) VALUES ({marks})", list(row.values()))
+    insert = f"INSERT OR IGNORE INTO {table} ({columns}) VALUES ({marks})"
+    with suppress(sqlite3.IntegrityError):  # the media of an event that is lost
+        database.execute(insert, list(row.values()))
 
 
 def _rebuilt(entry: dict[str, Any]) -> dict[str, Any]:

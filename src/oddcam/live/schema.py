@@ -48,6 +48,11 @@ _STEPS = (
         PRIMARY KEY (channel, id)
     );
     """,
+    """
+    ALTER TABLE events ADD COLUMN label TEXT;
+    ALTER TABLE events ADD COLUMN other_reasons TEXT NOT NULL DEFAULT '{}';  -- JSON, by kind
+    CREATE INDEX events_of_label ON events (label, id) WHERE label IS NOT NULL
+    """,
 )
 
 

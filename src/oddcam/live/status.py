@@ -13,6 +13,7 @@ from oddcam.video.picture import Picture
 _HEARTBEAT = 1.0  # seconds
 _PREVIEW_FOR = 10.0  # seconds after the page asked, in which every heartbeat has a picture
 _IDLE_PREVIEW = 30.0  # seconds between pictures otherwise, for notices and the page's first load
+_BRIEF = 5.0  # seconds of frames that cannot be judged, as when the lights come on
 
 
 class StatusReporter:
@@ -21,6 +22,7 @@ class StatusReporter:
         self._send = send
         self._picture: Picture | None = None
         self._detection: Detection | None = None
+        self._unjudged_for = 0.0
         self._blind_for = 0.0  # seconds without the alarm that it takes to be watching again
         self._sent_at = self._previewed_at = self._preview_until = 0.0
 
@@ -43,16 +45,17 @@ class StatusReporter:
         self.status.score = detection.score if detection else None
 
     def detected(self, picture: Picture, detection: Detection) -> None:
-        """It is blind for as long as a `view-changed` event would go on."""
+        """It is blind while a `view-changed` event goes on, or frames cannot be judged."""
         self.show(picture, detection)
-        frame = detection.frame
-        self.status.crop = frame.crop
+        self.status.crop, elapsed = detection.frame.crop, detection.frame.elapsed or 0
+        self._unjudged_for = self._unjudged_for + elapsed if detection.unjudged else 0.0
+        words = detection.unjudged if self._unjudged_for > _BRIEF else None
         if alarm := detection.alarms.get("view-changed"):
-            self._blind_for = LONGEST_LULL
-            self.set_state("blind", alarm.words or "the picture looks unlike the learned scene")
-            return
-        self._blind_for -= frame.elapsed or 0
-        if self._blind_for <= 0 or self.status.state != "blind":
+            words = alarm.words or "the picture looks unlike the learned scene"
+        self._blind_for = LONGEST_LULL if words else self._blind_for - elapsed
+        if words:
+            self.set_state("blind", words)
+        elif self._blind_for <= 0 or self.status.state != "blind":
             self.set_state("watching")
 
     def request_previews(self) -> None:

@@ -3,6 +3,7 @@
 import json
 import logging
 import sqlite3
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -30,11 +31,13 @@ class Filter:
     until: float | None = None
     starred: bool | None = None
     before: str | None = None  # an id, for paging
+    label: str | None = None
 
     def where(self) -> Statement:
         tests = {
             "camera = ?": self.camera,
             "kind = ?": self.kind,
+            "label = ?": self.label,
             "start >= ?": self.since,
             "start < ?": self.until,
             "starred = ?": self.starred,
@@ -52,20 +55,27 @@ class Store(Database):
 
     def put(self, camera: str, update: EventUpdate, *, is_provisional: bool) -> None:
         start = update.started_at.timestamp()
-        event = (
-            *(update.id, camera, update.started_at.isoformat(timespec="milliseconds"), start),
-            *(start + update.seconds, update.is_ongoing, update.score, update.kind, update.reason),
-            *(is_provisional, update.has_clip),
-        )
+        fixed = {
+            "id": update.id,
+            "camera": camera,
+            "started_at": update.started_at.isoformat(timespec="milliseconds"),
+            "start": start,
+            "provisional": is_provisional,
+            "has_clip": update.has_clip,
+        }
+        changing = {
+            "end": start + update.seconds,
+            "ongoing": update.is_ongoing,
+            "score": update.score,
+            "kind": update.kind,
+            "reason": update.reason,
+            "label": update.label,
+            "other_reasons": json.dumps(update.other_reasons),
+        }
         details, footprint = json.dumps(update.details), footprints.packed(update.footprint)
         self.write_or_queue(
             update.id,
-            (
-                "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, NULL) "
-                "ON CONFLICT (id) DO UPDATE SET end = excluded.end, ongoing = excluded.ongoing, "
-                "score = excluded.score, kind = excluded.kind, reason = excluded.reason",
-                event,
-            ),
+            _upsert("events", fixed, changing),
             (
                 "REPLACE INTO media VALUES (?, ?, ?, ?, ?)",
                 (update.id, update.thumbnail, update.heat_sheet, details, footprint),
@@ -89,12 +99,19 @@ class Store(Database):
         query = "SELECT * FROM events JOIN media ON event = id WHERE id = ?"
         return next(iter(self.read(query, event_id)), None)
 
+    def labels(self) -> list[str]:
+        if self.problem:  # an older store may be waiting for room to be migrated
+            return []
+        rows = self.read("SELECT DISTINCT label FROM events WHERE label IS NOT NULL ORDER BY 1")
+        return [label for (label,) in rows]
+
     def highest(self, wanted: Filter, step: float) -> dict[int, float]:
         """The highest score in each `step` seconds from `wanted.since`."""
         where, values = wanted.where()
+        index = "events_of_label" if wanted.label is not None else "events_in_time"
         query = (
             "SELECT CAST((start - ?) / ? AS INTEGER), max(score) FROM events "
-            f"INDEXED BY events_in_time WHERE {where} GROUP BY 1"
+            f"INDEXED BY {index} WHERE {where} GROUP BY 1"
         )
         return dict(map(tuple, self.read(query, wanted.since, step, *values)))
 
@@ -133,5 +150,12 @@ class Store(Database):
 
 
 def _set(camera: str, column: str, value: object) -> Statement:
-    update = f"ON CONFLICT (id) DO UPDATE SET {column} = excluded.{column}"
-    return f"INSERT INTO cameras (id, {column}) VALUES (?, ?) {update}", (camera, value)
+    return _upsert("cameras", {"id": camera}, {column: value})
+
+
+def _upsert(table: str, fixed: Mapping[str, object], changing: Mapping[str, object]) -> Statement:
+    """Add a row, or update the `changing` columns of the one with that id."""
+    row = {**fixed, **changing}
+    updates = ", ".join(f"{column} = excluded.{column}" for column in changing)
+    insert = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+    return f"{insert} ON CONFLICT (id) DO UPDATE SET {updates}", list(row.values())

@@ -6,7 +6,7 @@ import httpx
 from pydantic import SecretStr
 
 from oddcam.errors import InputError
-from oddcam.live.outbox import Message, UndeliveredError
+from oddcam.live.outbox import Message, UndeliveredError, key_of
 from oddcam.network import Trust, describe_network_error, http_client
 
 _TIMEOUT = 10.0  # seconds
@@ -20,7 +20,7 @@ class Webhook:
         self._trust = trust
 
     def deliver(self, message: Message) -> None:
-        url, headers = self._address.get_secret_value(), {"Idempotency-Key": message["id"]}
+        url, headers = self._address.get_secret_value(), {"Idempotency-Key": key_of(message)}
         try:
             # Made each time, since whether its host is local can change with the network.
             with http_client(urlsplit(url).hostname or "", self._trust, _TIMEOUT) as client:

@@ -33,7 +33,8 @@ def serve(config: Config, on_ready: Callable[[str, str | None], None]) -> None:
                 ws="none",
                 timeout_graceful_shutdown=2,
             )
-            on_ready(page, token)
+            with suppress(OSError):  # its output may go to a file on a full disk
+                on_ready(page, token)
             uvicorn.Server(options).run([listener])
 
 

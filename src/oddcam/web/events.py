@@ -10,6 +10,7 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel
 
 from oddcam.live.hub import Hub
+from oddcam.live.messages import reasons_json
 from oddcam.live.publisher import clip_path
 from oddcam.live.salvage import NO_DETAILS
 from oddcam.live.store import Filter
@@ -29,9 +30,10 @@ def _filter(
     until: datetime | None = None,
     starred: bool | None = None,
     before: str | None = None,
+    label: str | None = None,
 ) -> Filter:
     first, last = (moment.timestamp() if moment else None for moment in (since, until))
-    return Filter(camera, kind, first, last, starred, before)
+    return Filter(camera, kind, first, last, starred, before, label)
 
 
 FilterQuery = Annotated[Filter, Depends(_filter)]
@@ -52,6 +54,10 @@ def routes(hub: Hub) -> APIRouter:
         rows = store.events(wanted, limit + 1)
         following = rows[limit - 1]["id"] if len(rows) > limit else None
         return {"events": [_as_json(row) for row in rows[:limit]], "next": following}
+
+    @router.get("/labels")
+    def labels() -> dict[str, Any]:
+        return {"labels": store.labels()}
 
     @router.get("/timeline")
     def timeline(wanted: FilterQuery) -> dict[str, Any]:
@@ -108,10 +114,13 @@ def routes(hub: Hub) -> APIRouter:
 
 
 def _as_json(row: sqlite3.Row) -> dict[str, Any]:
+    added = dict(row)  # on a full disk, an older store is read before it can be migrated
     media = f"/api/events/{row['id']}"
     return {
         **{name: row[name] for name in ("id", "camera", "started_at", "start", "end")},
-        **{name: row[name] for name in ("score", "kind", "reason")},
+        "score": row["score"],
+        "label": added.get("label"),
+        **reasons_json(row["kind"], row["reason"], json.loads(added.get("other_reasons", "{}"))),
         **{name: bool(row[name]) for name in ("ongoing", "provisional", "starred", "normal")},
         "thumbnail": f"{media}/thumbnail.jpg",
         "heat": f"{media}/heat.png",

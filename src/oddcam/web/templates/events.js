@@ -19,7 +19,7 @@ function period() {
 function query(span, more = {}) {
   const [since, until] = span?.map((seconds) => new Date(seconds * 1000).toISOString()) ?? [];
   const starred = byId("only-starred").checked;
-  const values = { camera: byId("camera").value, kind: byId("kind").value, starred, since, until, ...more };
+  const values = { camera: byId("camera").value, kind: byId("kind").value, label: byId("label").value, starred, since, until, ...more };
   return new URLSearchParams(Object.entries(values).filter(([, value]) => value));
 }
 
@@ -40,14 +40,21 @@ async function loadTimeline() {
   redraw();
 }
 
+async function loadLabels() {
+  const known = [...byId("label").options].map(({ value }) => value);
+  const { labels } = await api("labels");
+  byId("label").append(...labels.filter((label) => !known.includes(label)).map((label) => new Option(label)));
+  byId("label-filter").hidden = byId("label").length < 2;
+}
+
 function showCards() {
   const old = new Map([...byId("events").children].map((card) => [card.dataset.looks, card]));
   const cards = listed.map((event) => {
-    const marks = [event.starred && "★", event.normal && "normal", event.provisional && "provisional"];
+    const marks = [event.label, event.starred && "★", event.normal && "normal", event.provisional && "provisional"];
     const length = event.ongoing ? ", going on" : ` for ${lengthOf(event)}`;
     const where = [cameraOf(event), ...marks].filter(Boolean).join(" · ");
     const looks = [event.id, event.score, event.reason, length, where].join();
-    const thumbnail = `.${event.thumbnail}?${event.score}`;
+    const thumbnail = `.${event.thumbnail}?${event.end}`;
     const card = old.get(looks) ?? makeCard({ ...event, thumbnail }, dateOf(event.start, DAY_AND_TIME) + length, where, select);
     card.dataset.looks = looks;
     return card;
@@ -70,11 +77,13 @@ const refreshEvents = guarded(async () => {
   if (listed.length && !playing) await select(listed[0]);
   // A clip goes on for a little after its event, so it is loaded again once it is whole.
   else if (current && !current.ongoing && !playing.isWhole && Date.now() / 1000 > current.end + 6) await select(current);
+  else if (current) byId("reason").textContent = current.reason; // its label may come late
   byId("more").hidden = !next;
   byId("nothing").hidden = listed.length > 0;
   byId("nothing").textContent = String(query(period())) ? "No events match." : "No events yet.";
   showCards();
   await loadTimeline();
+  await loadLabels();
 });
 
 function showMarks({ starred, normal, kind }) {
@@ -88,7 +97,8 @@ const select = guarded(async ({ id }) => {
   const event = await api(`events/${encodeURIComponent(id)}`);
   const media = Object.fromEntries(["thumbnail", "heat", "clip"].map((name) => [name, event[name] && `.${event[name]}?${event.end}`]));
   const isWhole = !event.ongoing && Date.now() / 1000 > event.end + 6;
-  const details = `${cameraOf(event)} · ${dateOf(event.start, DAY_AND_TIME)} · score ${event.score.toFixed(2)}`;
+  const others = event.reasons.slice(1).map((reason) => `also ${reason}`);
+  const details = [cameraOf(event), dateOf(event.start, DAY_AND_TIME), `score ${event.score.toFixed(2)}`, ...others].join(" · ");
   document.querySelector("main").hidden = false;
   play({ ...event, ...event.overlay, ...media, isWhole, span: [event.start, event.end] }, details);
   showMarks(event);
@@ -139,7 +149,7 @@ onGesture(byId("timeline"), {
   }),
 });
 
-for (const id of ["camera", "kind", "period", "only-starred"]) byId(id).onchange = applyFilters;
+for (const id of ["camera", "kind", "label", "period", "only-starred"]) byId(id).onchange = applyFilters;
 byId("more").onclick = showMore;
 byId("star").onclick = () => toggle("starred");
 byId("normal").onclick = () => toggle("normal");
