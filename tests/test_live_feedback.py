@@ -92,6 +92,7 @@ def test_a_change_of_areas_takes_effect_or_is_refused(keep, usual_video, tmp_pat
     expect(page.locator("#editor-problem")).to_contain_text("learn again")
     page.once("dialog", lambda question: question.accept())
     page.click("#save-areas")
+    expect(page.locator("#editor")).to_be_hidden()
     until(lambda: crop() == (0, 0, 1, 1))
 
 
