@@ -14,6 +14,11 @@ _REMEMBERED = 7 * DAY
 _MARGIN = 1.08  # so that minutes of footage stay clear of their own threshold
 _LEAD = 1.3  # a few peaks this far above all the others are incidents, not usual footage
 _MOST_INCIDENTS = 10
+_STIRRING = 0.1  # of the least threshold; lower peaks are moments in which nothing happened
+_FEWEST_PEAKS = 4
+_BULK, _BULK_REACH = 0.4, 2.3  # a quantile of the peaks, and how many times it usual ones reach
+_MOST_OUTLIERS, _MOST_SHARE = 30, 0.45  # of the peaks, that can be incidents
+_CLEAR_GAP = 1.15  # ratio of two neighbouring peaks
 _TAIL = 12  # peaks, whose spread says how much higher longer footage would reach
 
 
@@ -42,13 +47,17 @@ class Peaks:
         """A few seconds show only part of what is usual, so little footage earns little trust."""
         return 1 + self.warm_up / max(self.seconds, 1)
 
+    @property
+    def least(self) -> float:
+        return self.floor * self.caution
+
     def usual(self) -> Floats:
         """The peaks less the incidents, which would otherwise hide themselves and their like."""
         most = min(_MOST_INCIDENTS, max(1, len(self.values) // 8), len(self.values) - 2)
         for count in range(most, 0, -1):
             # Among a handful of peaks, a long lead is often chance.
             lead = _LEAD + 4 / len(self.values)
-            if self.values[count - 1] > lead * max(self.values[count], self.floor * self.caution):
+            if self.values[count - 1] > lead * max(self.values[count], self.least):
                 return self.values[count:]
         return self.values
 
@@ -59,7 +68,7 @@ class Peaks:
         """
         peaks = self.usual()
         if not len(peaks):
-            return self.floor * self.caution
+            return self.least
         period = min(self.span, cues * DAY) / sensitivity
         rank = min(self.seconds, _REMEMBERED) / max(period, 1e-9)
         level = float(np.interp(rank, np.arange(1, len(peaks) + 1), peaks))
@@ -67,7 +76,7 @@ class Peaks:
             tail = peaks[:_TAIL]
             level -= float(np.mean(tail[:-1] - tail[-1])) * math.log(rank)  # an exponential tail
         margin = _MARGIN ** max(0.0, 1 - self.span / DAY)
-        floor = self.floor * self.caution / sensitivity**0.1
+        floor = self.least / sensitivity**0.1
         return float(max(margin * level * self.caution**0.4, floor))
 
     def arrays(self) -> Arrays:
@@ -78,6 +87,24 @@ class Peaks:
     def from_arrays(cls, arrays: Arrays) -> Self:
         floor, warm_up, seconds, span = arrays["totals"].tolist()
         return cls(floor, warm_up, seconds, span, arrays["values"], arrays["added_at"])
+
+
+def incident_level(peaks: Floats, least: float) -> float:
+    """The level over which the peaks of unlabelled footage are incidents, and not its own tail.
+
+    It is a multiple of a low quantile, which even many incidents do not move, and is shifted to
+    the widest gap nearby. What happens more than a few dozen times is usual, whatever it scores.
+    """
+    ranked = np.sort(peaks)[::-1]
+    stirring = ranked[ranked > _STIRRING * least]
+    if len(stirring) < _FEWEST_PEAKS:
+        return least * _LEAD
+    level = max(least, _BULK_REACH * float(np.quantile(stirring, _BULK)))
+    most = min(_MOST_OUTLIERS, int(_MOST_SHARE * len(ranked)))
+    level = max(level, float(ranked[most]))
+    below = np.maximum(ranked[1 : most + 1], least)
+    gaps = ranked[:most] / below * (ranked[:most] > level / _LEAD) * (below < level * _LEAD)
+    return float(below[gaps.argmax()]) if gaps.max(initial=0) > _CLEAR_GAP else level * _LEAD
 
 
 def separate_peaks(scores: Floats, apart: int) -> Floats:

@@ -20,7 +20,7 @@ _MOST_MOMENTS = 600
 _WEIGHTS: dict[Kind, float] = {
     "appearance": 0.25,
     "loitering": 4,
-    "crowd": 4,
+    "crowd": 3,
     "scene-change": 20,
     "left-object": 1000,
     "removed-object": 1000,

@@ -65,8 +65,11 @@ class BackgroundModel:
     def gain_offset(self, coarse: Floats) -> GainOffset:
         """Trimmed moment matching on each cell's mean, which leaves out what is in front."""
         seen, known = coarse.ravel(), self._coarse
-        kept = np.ones_like(seen)
-        for is_last in False, False, True:
+        # First by ratios, since a sky that stays white while the ground dims would pass for contrast.
+        ratios = (seen + _MISFIT) / (known + _MISFIT)
+        off = np.abs(ratios - np.partition(ratios[::3], len(ratios) // 6)[len(ratios) // 6])
+        kept = (off <= _INLIER * float(off.mean()) + 0.01).astype(np.float32)
+        for is_last in False, True:
             weights = kept / kept.sum()
             seen_mean, known_mean = float(weights @ seen), float(weights @ known)
             ours, theirs = seen - seen_mean, known - known_mean
@@ -76,7 +79,7 @@ class BackgroundModel:
             errors = np.abs(gain * ours - theirs)
             if not is_last:
                 kept = (errors <= _INLIER * float(weights @ errors) + 1).astype(np.float32)
-        misfit = np.count_nonzero(errors > _MISFIT) / len(errors)
+        misfit = int(np.count_nonzero(errors > _MISFIT)) / len(errors)
         return GainOffset(gain, known_mean - gain * seen_mean, misfit)
 
     def white_balanced(self, chroma: Pixels, gain: float) -> Pixels:

@@ -21,6 +21,9 @@ _SCALE = 0.75  # of the analysed frame, at which the network sees it; it costs b
 _CHANGED = 0.12  # share of a region's pixels
 _UNFAMILIAR_LIGHT = 0.25  # share of the cells that do not fit the background
 _REPLACED = 0.25  # share of a region's edges that are left where a thing has replaced them
+_LEAST_PATCH = 30  # pixels at half size; a smaller patch of light changes no feature much
+_MOSTLY = 0.6  # share of the change around a region
+_SHADOWS = 0.12  # share of the view
 _SPECK = np.ones((2, 2), np.uint8)
 
 
@@ -47,16 +50,28 @@ class Changes(NamedTuple):
 
     def without_light(self, distances: Floats, least: float) -> Floats:
         """The same map of regions, cleared where light alone explains values over `least`."""
-        count, labels = cv2.connectedComponents((distances > least).view("B"))
-        for label in range(1, count):
-            own = np.asarray(labels == label)
-            inside = self.pixels_in(own)
-            window = Rect.at(*cv2.boundingRect(inside.view("B"))).grown(2).slices()
-            if not inside.any() or light.is_light(
-                self.now[window], self.before[window], inside[window]
-            ):
-                distances = distances * (cv2.dilate(own.view("B"), light.SQUARE) == 0)
-        return distances
+        if distances.max() <= least:
+            return distances
+        near, lit = self.pixels_in(distances > least), np.zeros_like(self.mask)
+        is_brighter = self.now[..., 0] > self.before[..., 0]
+        darker = near & ~is_brighter
+        for part in near & is_brighter, darker:
+            _, labels, stats, _ = cv2.connectedComponentsWithStats(part.view("B"))
+            for label in np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= _LEAST_PATCH) + 1:
+                # Shadows are large, or come all over the view. One dark patch alone is a wet one.
+                own, every = stats[label, cv2.CC_STAT_AREA] / near.size, cv2.countNonZero(self.mask) / near.size
+                if part is darker and max(own, every - own) < _SHADOWS:
+                    continue
+                window = Rect.at(*stats[label, :4].tolist()).grown(2).slices()
+                inside = np.asarray(labels[window] == label)
+                if light.is_light(self.now[window], self.before[window], inside):
+                    lit[window][inside] = 255
+        # A feature sees the regions around its own, so light there makes a passer-by look odd.
+        light_share, changed_share = (
+            cv2.blur(cv2.resize(each, distances.shape[::-1], interpolation=cv2.INTER_AREA), (3, 3))
+            for each in (lit, self.mask)
+        )
+        return np.asarray(distances * (light_share <= _MOSTLY * changed_share))
 
     def pixels_in(self, regions: Bools) -> Bools:
         """The changed pixels in and beside some cells of a grid."""
@@ -70,7 +85,7 @@ def changes_in(still: Still, background: BackgroundModel) -> Changes:
     chroma = still.chroma if background.chroma is None else background.chroma
     tint = chroma_distance(still.chroma, chroma)
     mask = over(cv2.absdiff(now, before), change_threshold(before, background.noise))
-    if (web := light.strands(mask & over(now, before))) is not None:
+    if (web := light.veil(mask & over(now, before), mask)) is not None:
         mask &= ~web
     mask = over(cv2.morphologyEx(mask | over(tint, LEAST_TINT), cv2.MORPH_OPEN, _SPECK), 0)
     regions = cv2.resize(mask, grid, interpolation=cv2.INTER_AREA) > 255 * _CHANGED

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from oddcam.arrays import Floats, Ints, Pixels
+from oddcam.arrays import Bools, Floats, Ints, Pixels
 from oddcam.perception.grid import CELL
 from oddcam.video.halving import shrunk
 
@@ -32,6 +32,9 @@ _PREDICTED = 0.2  # share of a shift by which it may differ from the point's pas
 _SHARED = 0.25  # share of a shift by which it may differ from its neighbours', plus half a pixel
 _TRACKED, _SEEN = 0.1, 0.02  # confidence from which a past predicts, and from which it exists
 _NEWCOMER = 0.2  # weight of a point that was not there a frame ago, and may be a glitch
+_DETAIL = (7, 7)  # pixels; what a blur this wide removes
+_LEAST_DETAIL = 0.5  # grey levels of it that a shift must explain
+_PATCH = (np.arange(-3, 4, 2) + 1j * np.arange(-3, 4, 2)[:, None]).ravel()  # samples of the window
 
 # How points are weighted.
 _TIME_CONSTANT = 0.25  # seconds, of the moving averages along a point's way
@@ -109,6 +112,10 @@ class SparseFlow:
         origins, residual = _flow(pixels, before, points, 3 if elapsed < 1.5 * TICK else 4)
         smooth_change = cv2.GaussianBlur(change.astype("f"), (3, 3), 0).ravel()[chosen]
         fit = 1 - residual / (smooth_change + 0.5)
+        is_far = (fit > _LEAST_FIT) & (np.abs(points - origins) > _FAR / 2)
+        if is_far.any():
+            images = before, pixels
+            fit[is_far] *= _moves_detail(images, origins[is_far], points[is_far])
         kept = np.flatnonzero(fit > _LEAST_FIT)
         if not len(kept):
             return Motion.none(shape)
@@ -182,6 +189,19 @@ def _summed(
         by_cell(raw),
         vectors_by_cell(raw * limit * velocity),
     )
+
+
+def _moves_detail(images: tuple[Pixels, Pixels], origins: Vectors, points: Vectors) -> Bools:
+    """Whether each shift carries the fine detail along. That of a slope of light leaves it behind."""
+    before, now = (cv2.addWeighted(each, 1, cv2.blur(each, _DETAIL), -1, 128) for each in images)
+
+    def patches(image: Any, centres: Vectors) -> Floats:
+        at = (centres[:, None] + _PATCH).astype(np.complex64).view(np.float32).reshape(len(centres), -1, 2)
+        return cv2.remap(image, at, _NONE, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE).astype("f")
+
+    seen = patches(now, points)
+    moved, unmoved = (np.abs(seen - patches(before, at)).mean(axis=1) for at in (origins, points))
+    return np.asarray(moved + _LEAST_DETAIL < unmoved)
 
 
 def _neighbours_mean(

@@ -26,9 +26,11 @@ _CONTEXT = 1.6  # the crop's side, in the box's longer sides
 _LEAST_SIDE = 0.12  # of the crop, in the picture's longer sides; a speck alone shows nothing
 _CROP_PIXELS = 224  # what the network looks at
 _SURE_OF_MOVER, _SURE = 0.7, 0.9  # confidence; it invents other things more readily
+_SURE_OF_ANIMAL = 0.98  # it takes people who stoop or lie for animals
 _SAME_BOX = 0.3  # intersection over union
 _PART = 0.7  # share of one box inside the other: a person's legs, or one person of a group
-_RIDDEN = {"bicycle": 0.8, "motorcycle": 0.9, "skateboard": 0.98}  # the confidence that each needs
+_MEMBER = 0.06  # of a group's box, that one of its members fills
+_RIDDEN = {"bicycle": 0.8, "motorcycle": 0.9, "skateboard": 0.99}  # the confidence that each needs
 
 
 class Crop(NamedTuple):
@@ -57,11 +59,15 @@ def label_among(found: list[DetectedObject], box: Rect) -> tuple[str, float] | N
     def fit(each: DetectedObject) -> float:
         theirs = Rect(*each.box)
         overlap = box.iou(theirs)
+        if each.label == "skateboard":  # only ever under a rider
+            return 0.0
         if each.label not in MOVERS:
             is_match = each.label in BELONGINGS and overlap >= _SAME_BOX
             return each.confidence * overlap * (each.confidence >= _SURE and is_match)
-        is_match = overlap >= _SAME_BOX or max(box.share_in(theirs), theirs.share_in(box)) >= _PART
-        return each.confidence * overlap * (each.confidence >= _SURE_OF_MOVER and is_match)
+        needed = _SURE_OF_ANIMAL if each.label in ANIMALS else _SURE_OF_MOVER
+        is_member = theirs.share_in(box) >= _PART and overlap >= _MEMBER
+        is_match = overlap >= _SAME_BOX or box.share_in(theirs) >= _PART or is_member
+        return each.confidence * overlap * (each.confidence >= needed and is_match)
 
     best = max(found, key=fit, default=None)
     if best is None or not fit(best):

@@ -4,11 +4,14 @@ Light scales the texture of what it falls on, and its edges are mostly soft. A t
 texture and has a sharp outline. Insects and webs, lit by the camera's own lamp, are bright blurs.
 """
 
+import math
+
 import cv2
 import numpy as np
 from cv2.typing import MatLike
 
 from oddcam.arrays import Bools, Pixels
+from oddcam.geometry import Rect
 from oddcam.perception.stills import NEUTRAL
 
 SQUARE = np.ones((3, 3), np.uint8)
@@ -29,8 +32,15 @@ _LEAST_CORE = 12  # pixels; fewer say nothing of texture
 _SAME_TEXTURE = 0.5  # correlation inside a region
 _SAME_EDGES = 0.7  # correlation over it and its outline
 _LEAST_CONTRAST_KEPT = 0.6  # of what light would leave; smoke leaves less
-_STRAND_LENGTH = 0.2  # share of the view's longer side
-_STRAND_WIDTH = 0.025  # likewise
+
+_STRAND_LENGTH, _STRAND_WIDTH = 0.15, 0.04  # at least and at most, of the view's longer side
+_SLENDER = 8  # length over width; people are stouter
+_FLIGHT = 0.1  # of the view's longer side, that an insect covers between frames
+_LEAST_INSECT = 16  # pixels at half size; less has no outline to judge
+_LARGEST_INSECT = 0.02  # share of the view
+# The share of an insect's outline that may be sharp, where it crosses things that are. More is
+# allowed if it has just been seen nearby.
+_BLURRED = 0.55, 0.9
 
 
 def log_luma(pixels: Pixels) -> Pixels:
@@ -69,19 +79,31 @@ def new_edges(log: Pixels, background: Pixels, sharpness: float, noise: float) -
     return is_edge & ~over(needed, fine)
 
 
-def strands(is_brighter: Pixels) -> Pixels | None:
-    """The long, thin parts of a mask, with a margin: threads of a web."""
+def veil(is_brighter: Pixels, beside_edge: Pixels, earlier: Pixels | None = None) -> Pixels | None:
+    """A mask of the bright blobs that are insects or threads of a web, with a margin.
+
+    `earlier` is that of the frame before.
+    """
+    if cv2.countNonZero(is_brighter) < _LEAST_INSECT:
+        return None
     side = max(is_brighter.shape)
-    if cv2.countNonZero(is_brighter) < _STRAND_LENGTH * side:
-        return None
     _, labels, stats, _ = cv2.connectedComponentsWithStats(is_brighter)
-    length = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT])
-    is_strand = length > _STRAND_LENGTH * side
-    is_strand &= stats[:, cv2.CC_STAT_AREA] < _STRAND_WIDTH * side * length
-    is_strand[0] = False
-    if not is_strand.any():
-        return None
-    return over(cv2.dilate(is_strand.view("B").take(np.asarray(labels, np.int32)), SQUARE), 0)
+    found = None
+    for label in np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= _LEAST_INSECT) + 1:
+        x, y, width, height, area = stats[label].tolist()
+        length = math.hypot(width, height)
+        is_strand = length > _STRAND_LENGTH * side and area / length < min(_STRAND_WIDTH * side, length / _SLENDER)
+        if not (is_strand or area < _LARGEST_INSECT * is_brighter.size):
+            continue
+        window = Rect.at(x, y, width, height).grown(2).slices()
+        inside = (labels[window] == label).astype(np.uint8)
+        around = Rect.at(x, y, width, height).grown(_FLIGHT * side).slices()
+        is_expected = earlier is not None and bool(earlier[around].any())
+        outline = inside > cv2.erode(inside, SQUARE)
+        if is_strand or np.count_nonzero(beside_edge[window][outline]) < _BLURRED[is_expected] * outline.sum():
+            found = np.zeros_like(is_brighter) if found is None else found
+            found[window] |= over(cv2.dilate(inside, SQUARE, iterations=2), 0)
+    return found
 
 
 def is_light(now: Pixels, before: Pixels, inside: Bools) -> bool:

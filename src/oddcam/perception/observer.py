@@ -30,7 +30,7 @@ LONGEST_STEP = 2.0  # seconds that one frame may stand for
 _RELIT = 0.5  # share of the view that light changes at once, and things do not
 _SHORTEST_STEP = 0.02  # seconds; timestamps that are closer say nothing of speed
 _NAMED_AFTER = 4.0  # seconds for which an object must stay to be worth the detector's time
-_CROWD_MEMORY = 3.0  # seconds; people who run together are one blob
+
 
 
 @dataclass(slots=True)
@@ -40,7 +40,7 @@ class Observation:
     seconds: float
     wall_clock: datetime | None
     motion: Motion | None = None  # None where it is not known
-    movers: float = 0.0  # the effective number of things that have lately been moving
+    movers: float = 0.0  # the effective number of things that move
     stays: Stays = field(default_factory=Stays)
 
 
@@ -61,7 +61,6 @@ class Observer:
         self._picture: tuple[Picture, Rect] | None = None  # with the part that is analysed
         self._stays = Stays()
         self._stepped_at = 0.0
-        self._movers = 0.0
         self._cuts = CutDetector()
         self._flow, self._tracker = SparseFlow(), Tracker(self._ids)
 
@@ -111,10 +110,11 @@ class Observer:
         step = max(elapsed, _SHORTEST_STEP)
         observation.motion = self._flow.step(aligned.pixels, weight, step)
         self._tracker.step(mask, observation.motion, self.clock, frame.gap or step)
-        self._movers *= math.exp(-elapsed / _CROWD_MEMORY)
         if aligned.still:
             self._slow_step(aligned.still, mask)
-        observation.movers, observation.stays = self._movers, self._stays
+        observation.stays = self._stays
+        if observation.motion:
+            observation.movers = _effective_number(self.tracks, observation.motion)
         return observation
 
     def crop(self, box: Rect) -> Crop | None:
@@ -163,7 +163,6 @@ class Observer:
             self._name(thing)
         rows, columns = (side // CELL for side in still.luma.shape)
         self._stays = stays_of(tracks, self.objects, (rows, columns))
-        self._movers = max(self._movers, _effective_number(tracks))
 
     def _name(self, thing: StationaryObject) -> None:
         """Again when it has changed its shape, as it does when its owner leaves it."""
@@ -186,10 +185,14 @@ class Observer:
                 thing.naming.ask(crop)
 
 
-def _effective_number(tracks: list[Track]) -> float:
-    """The inverse Simpson index of their areas, so that one person's loose parts count little."""
-    seen = [each for each in tracks if not each.hidden_for]
-    walking = sum(
-        each.box.area for each in seen if each.has_left_origin or each.age < _CROWD_MEMORY
-    )
-    return walking**2 / (sum(each.box.area**2 for each in seen) + 1e-9)
+def _effective_number(tracks: list[Track], motion: Motion) -> float:
+    """The inverse Simpson index of their flow, so that one large thing among small ones is one."""
+    if len(tracks) < 2:
+        return float(len(tracks))
+    flow = np.abs(motion.raw_momentum).sum(axis=0)
+    shares = []
+    for track in sorted(tracks, key=lambda each: -each.box.area):
+        cells = flow[track.box.slices(CELL)]
+        shares.append(float(cells.sum()))
+        cells[:] = 0
+    return sum(shares) ** 2 / (sum(each * each for each in shares) + 1e-9)

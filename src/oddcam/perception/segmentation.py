@@ -20,6 +20,7 @@ _NOISE_TIME = 10.0  # seconds, of that moving average
 _LIGHT_TIME = 1.0  # seconds in which the background follows where there is no thing
 _OUTLINED = 0.5  # share of a blob's outline that must be sharp for all of it to be a thing
 _BESIDE_EDGE = np.ones((5, 5), np.uint8)
+_DRAGGED = np.ones((11, 11), np.uint8)  # around an insect, whose flight drags the flow along
 _WEIGHT = np.clip((np.arange(256, dtype=np.float32) - 5) / 15, 0, 1)  # of a point, by its change
 
 
@@ -34,6 +35,7 @@ class RecentBackground:
 
     def __init__(self, still: Still, noise: Floats) -> None:
         self.noise = noise.copy()
+        self._veil: Pixels | None = None
         self._sharpness = light.sharpness_of(still.luma)
         self._set(still)
         self._latest = self.half, still.chroma
@@ -42,14 +44,20 @@ class RecentBackground:
     def foreground(self, pixels: Pixels, half: Pixels, learned: Pixels, noise: float) -> Foreground:
         """What the `learned` background explains is no thing: it is where one has gone from."""
         from_recent = cv2.absdiff(half, self.half)
-        change = cv2.min(from_recent, cv2.absdiff(half, learned))
+        change = np.asarray(cv2.min(from_recent, cv2.absdiff(half, learned)), np.uint8)
         changed = over(change, self.threshold)
         changed_share = cv2.countNonZero(over(from_recent, self.threshold))
         edges = light.new_edges(light.log_luma(pixels), self._log, self._sharpness, noise)
         edges = over(shrunk(edges, 2), 0)
-        if (web := light.strands(changed & over(half, self.half))) is not None:
-            changed, edges = changed & ~web, edges & ~web
-        mask = _things(changed, over(cv2.dilate(edges, SQUARE), 0))
+        beside_edge = over(cv2.dilate(edges, SQUARE), 0)
+        # What a veil has just uncovered has changed too, and has not moved either.
+        before, is_brighter = self._veil, changed & over(half, self.half)
+        self._veil = light.veil(is_brighter, beside_edge, before)
+        for veil in before, self._veil:
+            if veil is not None:
+                changed, edges = changed & ~veil, edges & ~veil
+                change &= ~over(cv2.dilate(veil, _DRAGGED), 0)
+        mask = _things(changed, beside_edge)
         weight = _WEIGHT.take(shrunk(change, 2))
         weight *= shrunk(over(cv2.dilate(edges, _BESIDE_EDGE), 0) | mask, 2) > 0
         return Foreground(mask, weight, changed_share / half.size)

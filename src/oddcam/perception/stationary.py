@@ -29,8 +29,9 @@ _SLIVER = 0.005  # share of the view; less, at its edge, is a bit of somebody wh
 _LARGEST = 0.3  # share of the view
 _MARGIN = 3  # pixels around a blob that its tests look at
 _JOINED = np.ones((5, 5), np.uint8)
-_OUTLINE_GAIN = 1.25  # times the contrast along its outline that a thing brings, or takes away
-_LEAST_OUTLINE = 4.0  # grey levels, likewise
+_ARRIVED, _REMOVED = (0.5, 1.25), (-0.2, 0.3)  # see `_outline`
+_LEAST_OUTLINE = 5.0  # grey levels a pixel
+_CHANNEL_WEIGHTS = np.array([1, 2, 2], np.float32)  # colour varies less than brightness
 _RESTLESS = 0.2  # of a blob's area, that may keep changing beside it; a person is never all still
 _NEAR = 0.6  # of an owner's length, within which a thing is attended
 
@@ -108,7 +109,7 @@ class StationaryObjects:
             box = Rect.at(*cv2.boundingRect(inside.view("B")))
             box = box.moved(complex(window[1].start, window[0].start)).scaled(2)
             found = _taken_from(earlier, box)
-            if found is None and self._is_light(window, inside, background):
+            if found is None and is_light(*self._pictures(window, background), inside):
                 is_absorbed[window] |= inside & is_steady[window]
                 continue
             found = found or self._new_object(box, window, inside, background, learned[0])
@@ -137,10 +138,10 @@ class StationaryObjects:
         stirring = is_restless[track.box.slices(2)].sum() / max(track.box.area / 4, 1)
         return bool(stirring > _RESTLESS / 2 or any(each.naming.label in MOVERS for each in own))
 
-    def _is_light(self, window: Window, inside: Bools, background: RecentBackground) -> bool:
+    def _pictures(self, window: Window, background: RecentBackground) -> tuple[Pixels, Pixels]:
+        """Luma, Cb and Cr of what has settled, and of what was there before."""
         now = np.dstack([self._luma[window], self._chroma[window]])
-        before = np.dstack([background.half[window], background.still.chroma[window]])
-        return is_light(now, before, inside)
+        return now, np.dstack([background.half[window], background.still.chroma[window]])
 
     def _new_object(
         self,
@@ -155,13 +156,14 @@ class StationaryObjects:
         if box.share_in(view.grown(-2)) < 1 and box.area < _SLIVER * view.area:
             return None
         before = background.half[window]
-        has = _outline(self._luma[window], self._chroma[window], inside)
-        had = _outline(before, background.still.chroma[window], inside)
-        if has > _OUTLINE_GAIN * had + _LEAST_OUTLINE:
+        share, contrast = _outline(*self._pictures(window, background), inside)
+        if contrast < _LEAST_OUTLINE:
+            return None
+        if _ARRIVED[0] <= share <= _ARRIVED[1]:
             return StationaryObject(next(self._ids), box, is_removal=False)
         # Only what the learned scene has too was a lasting part of it.
         was_there = cv2.absdiff(before, learned[window]) <= 2 * background.threshold[window]
-        if had > _OUTLINE_GAIN * has + _LEAST_OUTLINE and was_there[inside].mean() > _IN_SIGHT:
+        if _REMOVED[0] <= share <= _REMOVED[1] and was_there[inside].mean() > _IN_SIGHT:
             return StationaryObject(next(self._ids), box, is_removal=True)
         return None
 
@@ -186,11 +188,19 @@ def _blobs(mask: Bools) -> Iterator[tuple[Window, Bools]]:
             yield window, labels[window] == label
 
 
-def _outline(luma: Pixels, chroma: Pixels, inside: Bools) -> float:
-    """The mean contrast across a blob's outline, in brightness or in colour."""
+def _outline(now: Pixels, before: Pixels, inside: Bools) -> tuple[float, float]:
+    """The share of the change's outline that is in `now` rather than `before`, and its contrast.
+
+    The share is the regression of the one's gradients on the change's: 1 for a thing that has come
+    and 0 for one that has gone. Light that only scales old edges gives far more, or less.
+    """
     outline = local_range(inside.astype(np.uint8)) > 0
-    contrast = np.maximum(local_range(luma), 2.0 * local_range(chroma).max(axis=2))
-    return float(contrast[outline].mean()) if outline.any() else 0.0
+    ours, theirs = (
+        np.array(np.gradient(each * _CHANNEL_WEIGHTS, axis=(0, 1)))[:, outline] for each in (now, before)
+    )
+    change = ours - theirs
+    energy = float((change * change).sum()) + 1e-6
+    return float((ours * change).sum()) / energy, (energy / max(outline.sum(), 1)) ** 0.5
 
 
 def _attends(track: Track, thing: StationaryObject) -> bool:

@@ -6,9 +6,10 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from oddcam.arrays import Bools, Floats
-from oddcam.detectors.calibration import Peaks, separate_peaks
+from oddcam.detectors.calibration import Peaks, incident_level, separate_peaks
 from oddcam.detectors.fusion.cell_statistics import CellStatistics
 from oddcam.detectors.fusion.crowd import describe, learn_crowd
 from oddcam.detectors.fusion.cue import CellCue
@@ -24,6 +25,10 @@ from oddcam.progress import Progress
 BLOCK = 100  # observations
 APART = 10.0  # seconds between separate peaks
 FOLDS = 8
+_TRIMMED = 0.45  # share of the frames that the first robust fit leaves out
+_REFITS = 2
+_MARGIN = 1.0  # seconds on each side of an incident that belong to it
+_DILUTING = 3600.0  # seconds of footage, in which a few dozen incidents no longer bend the fit
 _DESCRIPTORS = 1000  # at most, for the crowd's model
 
 
@@ -57,28 +62,47 @@ class CellTraining:
         self._cues, self._ground, self._hours, self._progress = cues, ground, hours, progress
 
     def learn(self, span: float) -> CellModel:
-        crowd = self._crowd()
-        folds = self._note(None)
+        """Least trimmed squares, so that incidents in the footage neither teach nor hide others.
+
+        A fit to the most typical frames shows up the incidents. All the rest is then learned.
+        """
+        crowd, folds = self._crowd(), self._note(None)
         scores, seconds = self._score(crowd, folds)
-        peaks = self._peaks(scores, seconds, span)
-        usual = [
-            max(each.usual().max(initial=0), each.floor * each.caution)
+        is_incident = np.zeros(len(scores), bool)
+        if seconds > 0:
+            margin = round(_MARGIN * len(scores) / seconds)
+            trial = scores
+            if seconds < _DILUTING and scores.any():
+                trial = self._score(crowd, self._note(self._least_typical(scores, margin)))[0]
+            for _ in range(_REFITS):
+                is_incident = _widened((trial > self._incident_levels(trial, seconds)).any(axis=1), margin)
+                if not is_incident.any():
+                    break
+                folds = self._note(is_incident)
+                scores = trial = self._score(crowd, folds)[0]
+        peaks, typical = {}, {}
+        for cue, series, level in zip(self._cues, scores.T, self._incident_levels(scores, seconds), strict=True):
+            typical[cue.name] = float(np.median(series)) if len(series) else 0.0
+            if cue.is_calibrated:
+                values = _peaks_of(series * ~is_incident, seconds)
+                peaks[cue.name] = Peaks(cue.floor, cue.warm_up)
+                peaks[cue.name].add(values[values <= level], seconds, span)
+        return CellModel(CellStatistics(self._ground).add(folds), crowd, peaks, typical)
+
+    def _least_typical(self, scores: Floats, margin: int) -> Bools:
+        """By the cues that are z-scores, whose estimates an incident pulls furthest."""
+        shares = [s / cue.floor for cue, s in zip(self._cues, scores.T, strict=True) if cue.is_z_score]
+        highest = maximum_filter1d(np.max(shares or [np.zeros(len(scores))], axis=0), 2 * margin + 1)
+        return np.asarray(highest > np.quantile(highest, 1 - _TRIMMED))
+
+    def _incident_levels(self, scores: Floats, seconds: float) -> Floats:
+        levels = [
+            incident_level(_peaks_of(series, seconds), Peaks(cue.floor, cue.warm_up, seconds).least)
             if cue.is_calibrated
             else np.inf
-            for cue, each in zip(self._cues, peaks.values(), strict=True)
+            for cue, series in zip(self._cues, scores.T, strict=True)
         ]
-        is_incident = (scores > usual).any(axis=1)
-        if is_incident.any():
-            reach = np.ones(2 * round(len(scores) / seconds) + 1)
-            left_out = np.convolve(is_incident, reach)[len(reach) // 2 :][: len(scores)] > 0
-            if left_out.mean() < 0.5:
-                folds = self._note(left_out)
-                peaks = self._peaks(np.where(left_out[:, None], 0, scores), seconds, span)
-        typical = {
-            cue.name: float(np.median(each)) for cue, each in zip(self._cues, scores.T, strict=True)
-        }
-        peaks = {cue.name: peaks[cue.name] for cue in self._cues if cue.is_calibrated}
-        return CellModel(CellStatistics(self._ground).add(folds), crowd, peaks, typical)
+        return np.array(levels)
 
     def _crowd(self) -> OnlineSVDD:
         every = max(4, self._count // _DESCRIPTORS)
@@ -122,9 +146,11 @@ class CellTraining:
             seconds += seen.seconds
         return np.array(scores).reshape(-1, len(self._cues)), seconds
 
-    def _peaks(self, scores: Floats, seconds: float, span: float) -> dict[str, Peaks]:
-        apart = max(2, min(round(APART * len(scores) / seconds), len(scores) // FOLDS))
-        peaks = {cue.name: Peaks(cue.floor, cue.warm_up) for cue in self._cues}
-        for each, series in zip(peaks.values(), scores.T, strict=True):
-            each.add(separate_peaks(series, apart), seconds, span)
-        return peaks
+
+def _peaks_of(series: Floats, seconds: float) -> Floats:
+    apart = round(APART * len(series) / max(seconds, 1e-9))
+    return separate_peaks(series, max(2, min(apart, len(series) // FOLDS)))
+
+
+def _widened(frames: Bools, margin: int) -> Bools:
+    return np.asarray(maximum_filter1d(frames, 2 * margin + 1))

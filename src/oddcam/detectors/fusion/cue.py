@@ -23,6 +23,7 @@ class CellCue(Cue, ABC):
 
     lag: ClassVar[float] = 0.0  # seconds, of the moving average over its evidence
     release: ClassVar[float] = 0.0  # seconds over which its evidence dies away, if that is slower
+    is_z_score: ClassVar[bool] = False
     accumulates: ClassVar[bool] = False  # its evidence is a rate, summed along a mover's way
 
     @abstractmethod

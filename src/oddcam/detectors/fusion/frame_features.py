@@ -41,7 +41,7 @@ class FrameFeatures:
             over_a_walker(motion.momentum),
             over_a_walker(motion.travelled),
             seen.movers,
-            unrest(crowd, motion) if crowd and seen.movers > 1 and is_stirring(weight) else None,
+            unrest(crowd, motion) if crowd and is_stirring(weight) else None,
             seen.stays,
         )
 

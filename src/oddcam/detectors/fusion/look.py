@@ -17,6 +17,8 @@ from oddcam.perception.changes import Changes
 
 DEPTH = 48  # features kept for each region
 LASTING = 3.0  # seconds; a passer-by has left a region by then
+WORTH_A_SEARCH = 0.08  # distance from which the things of other regions are tried
+_EXCUSE = 0.8
 NO_PICTURE = -1
 _LEVELS = 400  # a feature is stored in bytes, as this many times its unit vector
 _SMOOTHING = 0.7  # regions; one alone is often a cut through something usual
@@ -40,6 +42,7 @@ class SceneChange(Cue):
 class LookModel:
     bank: Pixels  # (rows, columns, DEPTH, channels)
     sources: Ints  # (rows, columns, DEPTH): the picture that each feature is from
+    things: Pixels  # (count, channels): of what usually passes, from all over the view
     pictures: list[bytes]  # small JPEGs
     usual: Floats  # for each region, the distance that held-out footage often reaches
     change_rate: Floats  # for each region, the share of the time in which it differs
@@ -52,7 +55,11 @@ class LookModel:
         ]
 
     def distances(self, features: Floats) -> Floats:
-        return np.asarray(1 - self.similarities(features).max(axis=(2, 3)))
+        local = 1 - self.similarities(features).max(axis=(2, 3))
+        if len(self.things) and (odd := local > WORTH_A_SEARCH).any():
+            anywhere = 1 - (features[odd] @ self.things.T.astype("f")).max(axis=1) / _LEVELS
+            local[odd] = excused(local[odd], anywhere)
+        return np.asarray(local)
 
     def nearest_picture(self, features: Floats, row: int, column: int) -> bytes | None:
         shift, place = divmod(int(self.similarities(features)[row, column].argmax()), DEPTH)
@@ -68,14 +75,19 @@ class LookModel:
 
     def arrays(self) -> Arrays:
         pictures = ({"jpeg": np.frombuffer(each, np.uint8)} for each in self.pictures)
-        names = "bank", "sources", "usual", "change_rate", "written"
+        names = "bank", "sources", "things", "usual", "change_rate", "written"
         return {name: getattr(self, name) for name in names} | numbered("picture", pictures)
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         pictures = [each["jpeg"].tobytes() for each in each_within("picture", arrays)]
         rest = arrays["usual"], arrays["change_rate"], arrays["written"]
-        return cls(arrays["bank"], arrays["sources"], pictures, *rest)
+        return cls(arrays["bank"], arrays["sources"], arrays["things"], pictures, *rest)
+
+
+def excused(local: Floats, anywhere: Floats) -> Floats:
+    """A usual sort of thing in a new place is less odd than a thing that is new everywhere."""
+    return np.asarray(np.minimum(local, _EXCUSE * anywhere + (1 - _EXCUSE) * local))
 
 
 def quantised(features: Floats) -> Pixels:

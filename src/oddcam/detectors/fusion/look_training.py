@@ -26,6 +26,7 @@ _EPISODE = 0.15  # distance from a region's baseline, beyond which something is 
 _BUSY = 1.3  # or, in a busy region, times the distance that it often has
 _OFTEN = 0.75  # quantile of the held-out distances that counts as usual
 _INCIDENT = 0.9  # of the threshold
+_THINGS = 1500  # features
 _THUMBNAIL = 0.5  # of the analysed frame
 
 
@@ -107,13 +108,14 @@ def learn_look(
     similar = reduce(np.maximum, look.shifted_similarities(features, features))
     owners = np.repeat(np.arange(len(pairs)), [len(pair) for pair in pairs])
     times = np.array([shot.clock for shot in shots]) * span / max(seconds, 1e-9)
-    episodes = _episodes(similar, shots, times)
+    episodes, from_baseline = _episodes(similar, shots, times)
     is_own = (episodes[:, :, :, None] == episodes[:, :, None]) & (episodes[:, :, None] > 0)
     # Neighbours in time are near copies, unless one shows the baseline and the other does not.
     is_own |= (owners[:, None] == owners) & (episodes[:, :, :, None] == episodes[:, :, None])
     nearest = np.where(is_own.all(axis=2), 1, np.where(is_own, 0, similar).max(axis=2))
-    held_out = (1 - nearest).transpose(2, 0, 1).astype("f")
     changes = [changes_in(shot.still, shot.background) for shot in shots]
+    is_thing = np.stack([each.regions for each in changes], axis=2) & (from_baseline > _EPISODE)
+    held_out = _excused(1 - nearest, features, is_thing, is_own).transpose(2, 0, 1).astype("f")
     smooth = np.array([look.smoothed(each) for each in held_out])
     usual = np.quantile(smooth * (smooth < Appearance.floor * 0.75), _OFTEN, axis=0).astype("f")
     usual = look.smoothed(usual)
@@ -127,27 +129,44 @@ def learn_look(
         peaks[cue.name].add(_separate_peaks(scores, owners, episodes), seconds, span)
         is_incident |= scores > _INCIDENT * peaks[cue.name].threshold(1)
     kept = ~_with_their_episodes(is_incident.transpose(1, 2, 0), episodes)
-    return _model(features, kept, shots, changes, usual), peaks
+    return _model(features, kept, features[_sample_of(is_thing & kept)], shots, changes, usual), peaks
 
 
-def _episodes(similar: Floats, shots: list[_Shot], times: Floats) -> Ints:
+def _episodes(similar: Floats, shots: list[_Shot], times: Floats) -> tuple[Ints, Floats]:
     """(rows, columns, shots): numbers each run of shots in which a region is off its baseline.
 
-    The baseline is the medoid of the first third, since the first of a kind is the unusual one.
+    The distances from that are returned too. The baseline is the medoid of the first third, since the first of a kind is the unusual one.
     """
-    is_off = np.zeros(similar.shape[:3], bool)
+    is_off, distances = np.zeros(similar.shape[:3], bool), np.zeros(similar.shape[:3], "f")
     for background in dict.fromkeys(shot.background for shot in shots):
         own = np.flatnonzero([shot.background is background for shot in shots])
         is_early = times[own] <= times[own[0]] + (times[own[-1]] - times[own[0]]) / 3
         early = own[is_early]
         medoid = early[similar[:, :, early][..., early].sum(axis=3).argmax(axis=2)]
         to_medoid = np.take_along_axis(similar, medoid[..., None, None], 2)[:, :, 0][..., own]
+        distances[..., own] = 1 - to_medoid
         distance = maximum_filter(1 - to_medoid, (3, 3, 1))
         busy = _BUSY * np.quantile(distance[..., is_early], _OFTEN, axis=2, keepdims=True)
         is_off[..., own] = distance > np.clip(busy, _EPISODE, Appearance.floor)
     begins = is_off & ~np.pad(is_off, ((0, 0), (0, 0), (1, 0)))[..., :-1]
     began = np.maximum.accumulate(np.where(begins, times, 0), axis=2)
-    return np.asarray(begins.cumsum(axis=2) * (is_off & (times - began < max(QUARANTINE, 0))))
+    return begins.cumsum(axis=2) * (is_off & (times - began < QUARANTINE)), distances
+
+
+def _sample_of(mask: Bools) -> tuple[Ints, ...]:
+    found = np.nonzero(mask)
+    return tuple(each[:: 1 + len(each) // _THINGS] for each in found)
+
+
+def _excused(distances: Floats, features: Floats, is_thing: Bools, is_own: Bools) -> Floats:
+    """By the things of the whole view, less those of each shot's own episode."""
+    things = _sample_of(is_thing)
+    if len(things[0]):
+        rows, columns, shots = odd = np.nonzero(distances > look.WORTH_A_SEARCH)
+        similar = features[odd] @ features[things].T
+        similar[is_own[rows, columns, shots][:, things[2]]] = 0
+        distances[odd] = look.excused(distances[odd], 1 - similar.max(axis=1))
+    return distances
 
 
 def _lasting(instant: Floats, owners: Ints) -> Floats:
@@ -179,7 +198,7 @@ def _with_their_episodes(is_incident: Bools, episodes: Ints) -> Bools:
 
 
 def _model(
-    features: Floats, kept: Bools, shots: list[_Shot], changes: list[Changes], usual: Floats
+    features: Floats, kept: Bools, things: Floats, shots: list[_Shot], changes: list[Changes], usual: Floats
 ) -> LookModel:
     """Each region's bank is a greedy k-centre coreset of the features that are kept."""
     similar = features @ features.swapaxes(2, 3)
@@ -197,4 +216,4 @@ def _model(
     ]
     change_rate = np.array([each.regions for each in changes], np.float32).mean(axis=0)
     written = np.zeros(usual.shape, np.int64)
-    return LookModel(bank, sources.astype(np.int16), pictures, usual, change_rate, written)
+    return LookModel(bank, sources.astype(np.int16), look.quantised(things), pictures, usual, change_rate, written)

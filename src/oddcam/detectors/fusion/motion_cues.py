@@ -48,6 +48,7 @@ class Speed(CellCue):
     """A z-score."""
 
     name, kind, floor, warm_up, lag = "speed", "speed", 3.0, 30.0, 0.2
+    is_z_score = True
     _REACH = 1.3  # cells
     _PRIOR, _PLAIN_PRIOR = (1.5, 1.0), (2.0, 1.0)  # pixels a tick: a distant walker
     _LEAST_SEEN = 0.02  # weight around a cell, under which nothing usually moves there
@@ -82,7 +83,7 @@ class Speed(CellCue):
 class Direction(CellCue):
     """Seconds of movement against a histogram of headings."""
 
-    name, kind, floor, warm_up = "direction", "direction", 1.2, 45.0
+    name, kind, floor, warm_up = "direction", "direction", 1.2, 70.0
     power, accumulates = 3.0, True
     _PACE, _MOST_PACE = 1.5, 4.0  # pixels a tick that count as one passer-by, and at most so many
     _PSEUDOCOUNT = 0.02  # seconds
@@ -191,6 +192,7 @@ class Size(CellCue):
     """A z-score of the moving mass in a window that is wider than a walker."""
 
     name, kind, floor, warm_up, lag, power = "size", "presence", 4.0, 30.0, 0.3, 1.3
+    is_z_score = True
     _WINDOW = 1.3, 0.8  # cells across and down
     _REACH = 2.0  # cells
     _PRIOR = 0.5, 0.5
@@ -215,7 +217,6 @@ class Crowd(CellCue):
 
     name, kind, floor, warm_up, lag = "crowd", "crowd", 2.8, 6.0, 0.2
     release, power = 2.0, 1.7
-    _SEVERAL = 1.5, 2.5  # the effective number of movers from which it counts a little, and fully
     _SCATTERED = 5.0  # cells, the standard deviation of where the flow is
     _TRAVELLED = 10.0  # weight; about two walkers
 
@@ -235,9 +236,7 @@ class Crowd(CellCue):
             variance += float(shares @ cells**2 - (shares @ cells) ** 2)
         is_crowd = min(math.sqrt(max(variance, 0)) / self._SCATTERED, 1)
         is_crowd *= min(float(seen.travelled.sum()) / self._TRAVELLED, 1)
-        return np.asarray(
-            seen.crowd * (is_crowd * float(np.interp(seen.movers, self._SEVERAL, (0, 1))))
-        )
+        return np.asarray(seen.crowd * is_crowd)
 
     def words(self, seen: FrameFeatures, usual: Floats, cell: int) -> str:
         return "the whole crowd is moving much more than usual"

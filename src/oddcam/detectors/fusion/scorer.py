@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 
 from oddcam.arrays import Floats
-from oddcam.detectors.detection import Kind
+from oddcam.detectors.detection import ALARM, Kind
 from oddcam.detectors.fusion.cue import CellCue, Cue
 from oddcam.detectors.fusion.frame_features import FrameFeatures
 from oddcam.detectors.fusion.look import Appearance, SceneChange
 from oddcam.detectors.fusion.look_monitor import LookMonitor
-from oddcam.detectors.fusion.motion_cues import Speed
+from oddcam.detectors.fusion.motion_cues import Crowd, Speed
 from oddcam.detectors.fusion.scene import SceneModel
 from oddcam.detectors.fusion.stay_cues import Stay
 from oddcam.detectors.fusion.subjects import SubjectFinder
@@ -19,11 +19,14 @@ from oddcam.detectors.fusion.temporal import Expectations, TemporalFilter
 from oddcam.perception import networks
 from oddcam.perception.flow import Motion
 from oddcam.perception.grid import CELL
-from oddcam.perception.observer import Observer
+from oddcam.perception.observer import Observation, Observer
+from oddcam.perception.tracks import Track
 from oddcam.video.footage import Frame
 
 _GROWTH = 0.3  # the power by which the cues that have one grow past their thresholds
 _MOST_TYPICAL = 0.9
+_SEVERAL = 2.5  # the effective number of movers that is a crowd
+_CROWD_FRAMES = 9  # that decide it; the last to leave are few
 _WORTH_KEEPING = 0.2  # of its threshold, from which a stay must be carried into a later job
 
 
@@ -46,6 +49,7 @@ class Scorer:
         self.heats = self.raw
         self._sensitivity, self._scale = sensitivity, scale
         self._temporal = TemporalFilter()
+        self._movers: list[float] = []
         self._described: FrameFeatures | None = None
         self._look_raw = self.raw[len(self.cell_cues) :].copy()
         self.refresh()
@@ -101,6 +105,8 @@ class Scorer:
         self.heats = self._scaled(self.raw)
         layers: dict[Kind, Floats] = {}
         for cue, heat in zip(self.cues, self.heats, strict=True):
+            if isinstance(cue, Crowd) and not self._is_several(heat, seen):
+                np.minimum(heat, _MOST_TYPICAL, out=heat)
             layers[cue.kind] = np.maximum(layers[cue.kind], heat) if cue.kind in layers else heat
         return layers
 
@@ -114,6 +120,15 @@ class Scorer:
         if isinstance(cue, Speed) and not cue.usual_speed(usual).flat[cell]:
             return None
         return cue.words(seen, usual, cell)
+
+    def _is_several(self, heat: Floats, seen: Observation) -> bool:
+        """Whether several things have made the flow so far in this alarm, and not one large one."""
+        if heat.max() < ALARM:
+            self._movers = []
+            return True
+        if len(self._movers) < _CROWD_FRAMES or seen.movers >= _SEVERAL:
+            self._movers = [*self._movers[1 - _CROWD_FRAMES :], seen.movers]
+        return bool(np.median(self._movers) >= _SEVERAL)
 
     def _look(self) -> None:
         observer, look, count = self.observer, self.look, len(self.cell_cues)
@@ -133,10 +148,8 @@ class Scorer:
             layer[:] = cv2.resize(
                 maps[cue.name], layer.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT
             )
-            # Of what was seen to come, it is how long it stays that counts.
-            for track in observer.tracks if isinstance(cue, SceneChange) else ():
-                if track.has_left_origin:
-                    layer[track.box.grown(CELL).slices(CELL)] = 0
+            if isinstance(cue, SceneChange):
+                _clear_visitors(layer, observer.tracks)
 
     def _scaled(self, raw: Floats) -> Floats:
         """Each cue reaches 1 at its own threshold. Past that they grow alike, and slowly."""
@@ -149,3 +162,15 @@ class Scorer:
                 powers = cv2.pow(heat, cue.power)
                 heat[:] = cv2.min(powers, cv2.pow(heat, _GROWTH)) if highest > 1 else powers
         return heats
+
+
+def _clear_visitors(lasting: Floats, tracks: Sequence[Track]) -> None:
+    """Of what was seen to come, it is how long it stays that counts.
+
+    Smoke travels too, but the place where it began stays changed.
+    """
+    come = [each for each in tracks if each.has_left_origin and each.box.distance(each.origin)]
+    origins = [lasting[each.origin.slices(CELL)].max(initial=0) for each in come]
+    for track, at_origin in zip(come, origins, strict=True):
+        if at_origin < SceneChange.floor / 2:
+            lasting[track.box.grown(CELL).slices(CELL)] = 0

@@ -22,7 +22,7 @@ _ONCE, _USUAL = 1.2, 2.0  # stays; one may be the incident itself
 class Stay(CellCue):
     """Seconds, discounted where the survival curve of a cell's stays says that they last long."""
 
-    power, is_calibrated = 4.0, False
+    power, is_calibrated = 10.0, False
     verb: ClassVar[str]
 
     @abstractmethod
