@@ -19,11 +19,12 @@ _MOST_MOMENTS = 600
 # it and to be out of place, and what explains the rest comes first.
 _WEIGHTS: dict[Kind, float] = {
     "appearance": 0.25,
+    "speed": 2,
     "loitering": 4,
-    "crowd": 3,
+    "crowd": 6,
     "scene-change": 20,
-    "left-object": 1000,
-    "removed-object": 1000,
+    "left-object": 30,
+    "removed-object": 30,
     "view-changed": 1000,
 }
 

@@ -108,7 +108,10 @@ class Linker:
         return self._clock - incident.alarmed_at >= lull - 1e-6
 
     def _owner(self, subject: Subject) -> _Incident | None:
-        return next((each for each in self._incidents if subject.track in each.evidence), None)
+        """A thing that is left starts an incident of its own, even on its owner's track."""
+        standing = any(map(is_standing, subject.alarms))
+        own = (each for each in self._incidents if subject.track in each.evidence)
+        return next((each for each in own if each.is_standing == standing), None)
 
     def _incidents_of(self, subject: Subject, detection: Detection) -> list[_Incident]:
         """The one that it belongs to, then those that it shows to be parts of that."""
@@ -144,6 +147,8 @@ class Linker:
             return overlap > 0 and kinds <= {"scene-change", "appearance"} and not subject.origin
         followed = (detection.tracks[n].box for n in incident.evidence if n in detection.tracks)
         is_with = any(box.iou(each) > 0 for each in followed)
+        if (whole := detection.tracks.get(subject.track or 0)) and is_recent and not incident.mover:
+            is_with |= any(each.share_in(whole.box) > _SAME_PLACE for each in incident.boxes)
         if kinds <= _STATIC:
             return is_near or is_with
         if (

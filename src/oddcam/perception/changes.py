@@ -47,6 +47,7 @@ class Changes(NamedTuple):
     before: Pixels
     mask: Pixels
     regions: Bools  # those that have changed
+    doubt: float  # the share of the view that a change of light has made unlike the background
 
     def without_light(self, distances: Floats, least: float) -> Floats:
         """The same map of regions, cleared where light alone explains values over `least`."""
@@ -59,7 +60,10 @@ class Changes(NamedTuple):
             _, labels, stats, _ = cv2.connectedComponentsWithStats(part.view("B"))
             for label in np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= _LEAST_PATCH) + 1:
                 # Shadows are large, or come all over the view. One dark patch alone is a wet one.
-                own, every = stats[label, cv2.CC_STAT_AREA] / near.size, cv2.countNonZero(self.mask) / near.size
+                own, every = (
+                    stats[label, cv2.CC_STAT_AREA] / near.size,
+                    cv2.countNonZero(self.mask) / near.size,
+                )
                 if part is darker and max(own, every - own) < _SHADOWS:
                     continue
                 window = Rect.at(*stats[label, :4].tolist()).grown(2).slices()
@@ -89,11 +93,17 @@ def changes_in(still: Still, background: BackgroundModel) -> Changes:
         mask &= ~web
     mask = over(cv2.morphologyEx(mask | over(tint, LEAST_TINT), cv2.MORPH_OPEN, _SPECK), 0)
     regions = cv2.resize(mask, grid, interpolation=cv2.INTER_AREA) > 255 * _CHANGED
-    if background.gain_offset(shrunk(now, 4).astype(np.float32)).misfit > _UNFAMILIAR_LIGHT:
+    misfit = background.gain_offset(shrunk(now, 4).astype(np.float32)).misfit
+    doubt = misfit if misfit > _UNFAMILIAR_LIGHT else 0.0
+    if doubt:
         # Everything differs then, but light leaves the edges where they were.
         seen, has_edges = local_agreement(background.edges, structure_of(now), grid)
         kept = cv2.blur(seen * has_edges, (3, 3)) / (cv2.blur(has_edges.astype("f"), (3, 3)) + 1e-6)
         regions &= has_edges & (kept < _REPLACED)
     return Changes(
-        np.dstack([now, still.chroma]), np.dstack([before, chroma]), mask, np.asarray(regions)
+        np.dstack([now, still.chroma]),
+        np.dstack([before, chroma]),
+        mask,
+        np.asarray(regions),
+        doubt,
     )

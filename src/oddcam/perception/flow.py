@@ -196,7 +196,12 @@ def _moves_detail(images: tuple[Pixels, Pixels], origins: Vectors, points: Vecto
     before, now = (cv2.addWeighted(each, 1, cv2.blur(each, _DETAIL), -1, 128) for each in images)
 
     def patches(image: Any, centres: Vectors) -> Floats:
-        at = (centres[:, None] + _PATCH).astype(np.complex64).view(np.float32).reshape(len(centres), -1, 2)
+        at = (
+            (centres[:, None] + _PATCH)
+            .astype(np.complex64)
+            .view(np.float32)
+            .reshape(len(centres), -1, 2)
+        )
         return cv2.remap(image, at, _NONE, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE).astype("f")
 
     seen = patches(now, points)

@@ -25,8 +25,9 @@ BELONGINGS = frozenset(
 _CONTEXT = 1.6  # the crop's side, in the box's longer sides
 _LEAST_SIDE = 0.12  # of the crop, in the picture's longer sides; a speck alone shows nothing
 _CROP_PIXELS = 224  # what the network looks at
-_SURE_OF_MOVER, _SURE = 0.7, 0.9  # confidence; it invents other things more readily
+_SURE_OF_PERSON, _SURE = 0.6, 0.85  # confidence; it invents other things more readily
 _SURE_OF_ANIMAL = 0.98  # it takes people who stoop or lie for animals
+_CLOSE_FIT = 0.6  # intersection over union
 _SAME_BOX = 0.3  # intersection over union
 _PART = 0.7  # share of one box inside the other: a person's legs, or one person of a group
 _MEMBER = 0.06  # of a group's box, that one of its members fills
@@ -53,7 +54,9 @@ def crop_around(source: Picture | Pixels, box: Rect) -> Crop:
     return Crop(rgb, inside)
 
 
-def label_among(found: list[DetectedObject], box: Rect) -> tuple[str, float] | None:
+def label_among(
+    found: list[DetectedObject], box: Rect, *, has_moved: bool = True
+) -> tuple[str, float] | None:
     """The name of the thing in `box` and how well it fits. Bystanders are found too."""
 
     def fit(each: DetectedObject) -> float:
@@ -64,7 +67,11 @@ def label_among(found: list[DetectedObject], box: Rect) -> tuple[str, float] | N
         if each.label not in MOVERS:
             is_match = each.label in BELONGINGS and overlap >= _SAME_BOX
             return each.confidence * overlap * (each.confidence >= _SURE and is_match)
-        needed = _SURE_OF_ANIMAL if each.label in ANIMALS else _SURE_OF_MOVER
+        needed = _SURE_OF_ANIMAL if each.label in ANIMALS else _SURE
+        if each.label == PERSON:
+            needed = _SURE_OF_PERSON if has_moved else _SURE
+        elif not has_moved and overlap < _CLOSE_FIT:  # it sees vehicles in smoke and rubble
+            return 0.0
         is_member = theirs.share_in(box) >= _PART and overlap >= _MEMBER
         is_match = overlap >= _SAME_BOX or box.share_in(theirs) >= _PART or is_member
         return each.confidence * overlap * (each.confidence >= needed and is_match)
@@ -87,6 +94,7 @@ class Naming:
 
     def __init__(self) -> None:
         self.asked = 0
+        self._has_moved = True
         self._votes: Counter[str] = Counter()
         self._pending: tuple[Future[list[DetectedObject]], Rect] | None = None
 
@@ -100,7 +108,8 @@ class Naming:
         self._collect()
         return self._votes.most_common(1)[0][0] if self._votes else None
 
-    def ask(self, crop: Crop) -> None:
+    def ask(self, crop: Crop, *, has_moved: bool = True) -> None:
+        self._has_moved = has_moved
         self.asked += 1
         self._pending = networks.current().detect(crop.rgb), crop.box
 
@@ -109,5 +118,5 @@ class Naming:
             (answer, box), self._pending = self._pending, None
             if answer.exception():
                 self.asked -= 1
-            elif named := label_among(answer.result(), box):
+            elif named := label_among(answer.result(), box, has_moved=self._has_moved):
                 self._votes[named[0]] += round(100 * named[1])

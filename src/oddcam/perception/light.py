@@ -92,7 +92,9 @@ def veil(is_brighter: Pixels, beside_edge: Pixels, earlier: Pixels | None = None
     for label in np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= _LEAST_INSECT) + 1:
         x, y, width, height, area = stats[label].tolist()
         length = math.hypot(width, height)
-        is_strand = length > _STRAND_LENGTH * side and area / length < min(_STRAND_WIDTH * side, length / _SLENDER)
+        is_strand = length > _STRAND_LENGTH * side and area / length < min(
+            _STRAND_WIDTH * side, length / _SLENDER
+        )
         if not (is_strand or area < _LARGEST_INSECT * is_brighter.size):
             continue
         window = Rect.at(x, y, width, height).grown(2).slices()
@@ -100,7 +102,11 @@ def veil(is_brighter: Pixels, beside_edge: Pixels, earlier: Pixels | None = None
         around = Rect.at(x, y, width, height).grown(_FLIGHT * side).slices()
         is_expected = earlier is not None and bool(earlier[around].any())
         outline = inside > cv2.erode(inside, SQUARE)
-        if is_strand or np.count_nonzero(beside_edge[window][outline]) < _BLURRED[is_expected] * outline.sum():
+        if (
+            is_strand
+            or np.count_nonzero(beside_edge[window][outline])
+            < _BLURRED[is_expected] * outline.sum()
+        ):
             found = np.zeros_like(is_brighter) if found is None else found
             found[window] |= over(cv2.dilate(inside, SQUARE, iterations=2), 0)
     return found

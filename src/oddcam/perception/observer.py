@@ -1,6 +1,5 @@
 """One camera's frames, in order, to what moves and what stays in each."""
 
-import math
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
@@ -16,9 +15,9 @@ from oddcam.perception.background import BackgroundModel
 from oddcam.perception.cuts import CutDetector
 from oddcam.perception.flow import Motion, SparseFlow
 from oddcam.perception.grid import CELL
-from oddcam.perception.labels import MOVERS, Crop, Naming, crop_around
+from oddcam.perception.labels import Crop, Naming, crop_around
 from oddcam.perception.segmentation import RecentBackground
-from oddcam.perception.stationary import StationaryObject, StationaryObjects
+from oddcam.perception.stationary import Learned, StationaryObject, StationaryObjects
 from oddcam.perception.stays import Stays, stays_of
 from oddcam.perception.stills import Still
 from oddcam.perception.tracks import Track, Tracker
@@ -29,8 +28,8 @@ from oddcam.video.picture import Picture
 LONGEST_STEP = 2.0  # seconds that one frame may stand for
 _RELIT = 0.5  # share of the view that light changes at once, and things do not
 _SHORTEST_STEP = 0.02  # seconds; timestamps that are closer say nothing of speed
-_NAMED_AFTER = 4.0  # seconds for which an object must stay to be worth the detector's time
-
+# A token bucket, in seconds, so that a hall full of people who sit does not cost without bound.
+_NAMING_INTERVAL, _NAMING_BURST = 8.0, 24.0
 
 
 @dataclass(slots=True)
@@ -60,7 +59,7 @@ class Observer:
         self._stationary: StationaryObjects | None = None
         self._picture: tuple[Picture, Rect] | None = None  # with the part that is analysed
         self._stays = Stays()
-        self._stepped_at = 0.0
+        self._stepped_at = self._naming_debt = 0.0
         self._cuts = CutDetector()
         self._flow, self._tracker = SparseFlow(), Tracker(self._ids)
 
@@ -156,33 +155,28 @@ class Observer:
             tracked[track.box.slices(2)] |= np.uint8(255 * track.has_left_origin)
         self.recent.update(still, self._stationary.held, tracked, seconds)
         self._stationary.update(
-            still, self.recent, (learned.picture, learned.chroma), tracks, seconds
+            still,
+            self.recent,
+            Learned(learned.picture, learned.chroma, self.aligned.fit.misfit),
+            tracks,
+            seconds,
         )
         self.covered = self.recent.covered | mask
-        for thing in self.objects:
-            self._name(thing)
+        self._naming_debt = max(self._naming_debt - seconds, 0)
+        unnamed = [each for each in self.objects if each.needs_name]
+        if unnamed and self._naming_debt < _NAMING_BURST and networks.current().can_detect:
+            self._name(max(unnamed, key=lambda each: (each.named is None, each.unattended)))
         rows, columns = (side // CELL for side in still.luma.shape)
         self._stays = stays_of(tracks, self.objects, (rows, columns))
 
     def _name(self, thing: StationaryObject) -> None:
-        """Again when it has changed its shape, as it does when its owner leaves it."""
-        if thing.age < _NAMED_AFTER or not thing.is_in_sight or thing.naming.is_pending:
-            return
-        if thing.named:
-            box, age = thing.named
-            is_doubtful = (
-                thing.naming.label in MOVERS and thing.unattended > 2 and not thing.is_removal
-            )
-            is_other = thing.box.iou(box) < 0.6 and thing.age > age + _NAMED_AFTER
-            if not (is_other or (is_doubtful and thing.age > 2.5 * age)):
-                return
-        if self.recent and networks.current().can_detect:
-            crop = self.crop(thing.box)
-            if thing.is_removal:
-                crop = crop_around(self.recent.still.rgb(), self.normalised(thing.box))
-            if crop:
-                thing.naming, thing.named = Naming(), (thing.box, thing.age)
-                thing.naming.ask(crop)
+        crop = self.crop(thing.box)
+        if thing.is_removal and self.recent:
+            crop = crop_around(self.recent.still.rgb(), self.normalised(thing.box))
+        if crop:
+            thing.naming, thing.named = Naming(), (thing.box, thing.age)
+            thing.naming.ask(crop)
+            self._naming_debt += _NAMING_INTERVAL
 
 
 def _effective_number(tracks: list[Track], motion: Motion) -> float:
@@ -190,9 +184,9 @@ def _effective_number(tracks: list[Track], motion: Motion) -> float:
     if len(tracks) < 2:
         return float(len(tracks))
     flow = np.abs(motion.raw_momentum).sum(axis=0)
-    shares = []
+    walking, squares = 0.0, 1e-9
     for track in sorted(tracks, key=lambda each: -each.box.area):
         cells = flow[track.box.slices(CELL)]
-        shares.append(float(cells.sum()))
-        cells[:] = 0
-    return sum(shares) ** 2 / (sum(each * each for each in shares) + 1e-9)
+        own, cells[:] = float(cells.sum()), 0
+        walking, squares = walking + own * track.has_left_origin, squares + own * own
+    return walking**2 / squares

@@ -1,7 +1,9 @@
 """Stationary objects: what has come to differ from the background, and stays as it is."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -22,18 +24,34 @@ _SETTLED = 2.0  # seconds for which a pixel must keep its new look
 _HIDDEN = 6.0  # seconds for which passers-by may hide a thing
 _BARE_WEIGHT = 6.0  # the bare ground in a thing's place says so much more than a passer-by does
 _UNDECIDED = 20.0  # seconds for which a part of a track may be neither an object nor the scene
-_LINGERING = 3.0  # seconds; a passer-by is gone sooner
 _IN_SIGHT = 0.75  # share of a blob's pixels
 _SAME_BOX = 0.3  # intersection over union
+_NAMED_AFTER = 1.5  # seconds alone, after which it is worth the detector's time
+_NAMED_AGAIN = 2.0  # times its age; a person who is so still may be a thing after all
+_ARRIVING = 5.0  # seconds
+_UPRIGHT = 3.0  # height over width: somebody standing, too far away to be named
+_CARRIED = 2.0  # times its area, that a thing and its carrier have at least
 _SLIVER = 0.005  # share of the view; less, at its edge, is a bit of somebody who is outside it
 _LARGEST = 0.3  # share of the view
 _MARGIN = 3  # pixels around a blob that its tests look at
 _JOINED = np.ones((5, 5), np.uint8)
 _ARRIVED, _REMOVED = (0.5, 1.25), (-0.2, 0.3)  # see `_outline`
 _LEAST_OUTLINE = 5.0  # grey levels a pixel
+_DOUBT = 60.0  # grey levels more, times the share of the view that the light has changed
+_AGREEING = 0.6  # of its contrast with the recent scene, that it must have with the learned one
+_SMALLEST = 9  # pixels
+_SURROUNDED = 0.45  # share of what is around a blob that has changed too, if it is a part of more
 _CHANNEL_WEIGHTS = np.array([1, 2, 2], np.float32)  # colour varies less than brightness
-_RESTLESS = 0.2  # of a blob's area, that may keep changing beside it; a person is never all still
-_NEAR = 0.6  # of an owner's length, within which a thing is attended
+_NEAR = 0.5  # of a thing's size, within which somebody attends it
+_RESTLESS = 0.25  # of its area, that may keep changing there; a person is never all still
+
+
+class Learned(NamedTuple):
+    """The learned scene, whose return is no arrival."""
+
+    luma: Pixels
+    chroma: Pixels | None
+    misfit: float  # the share of the view that differs from it
 
 
 @dataclass(slots=True, eq=False)
@@ -46,9 +64,29 @@ class StationaryObject:
     age: float = 0.0  # seconds
     unattended: float = 0.0  # seconds for which nothing has stirred or lingered beside it
     is_in_sight: bool = True
-    is_stirring: bool = False
+    is_part: bool = False  # of a larger change
+    came_by_itself: bool = False
     naming: Naming = field(default_factory=Naming)
     named: tuple[Rect, float] | None = None  # its box and age when it was last named
+
+    @property
+    def needs_name(self) -> bool:
+        """Again when it has changed its shape, as it does when its owner leaves it."""
+        if self.unattended < _NAMED_AFTER or not self.is_in_sight or self.naming.is_pending:
+            return False
+        if self.named is None:
+            return True
+        box, age = self.named
+        is_doubtful = self.is_mover and self.age > _NAMED_AGAIN * age
+        return is_doubtful or (self.box.iou(box) < 2 * _SAME_BOX and self.age > age + _ARRIVING)
+
+    @property
+    def is_mover(self) -> bool:
+        if self.is_removal:
+            return False
+        if label := self.naming.label:
+            return label in MOVERS
+        return self.came_by_itself or self.box.height > _UPRIGHT * self.box.width
 
 
 class StationaryObjects:
@@ -66,14 +104,11 @@ class StationaryObjects:
         self,
         still: Still,
         background: RecentBackground,
-        learned: tuple[Pixels, Pixels | None],
+        learned: Learned,
         tracks: Sequence[Track],
         seconds: float,
     ) -> None:
-        """What settles and is no object goes into `background`.
-
-        `learned` is the luma and chroma of the learned scene, whose return is no arrival.
-        """
+        """What settles and is no object goes into `background`."""
         luma, threshold = shrunk(still.luma, 2), background.threshold
 
         def differs_from(other: Pixels, chroma: Pixels | None) -> Bools:
@@ -96,7 +131,7 @@ class StationaryObjects:
         self.held = np.zeros_like(self.held)
         if not is_settled.any():
             return
-        is_ghost = is_steady & ~differs_from(*learned)
+        is_ghost = is_steady & ~differs_from(learned.luma, learned.chroma)
         is_ghost = cv2.morphologyEx(is_ghost.view("B"), cv2.MORPH_OPEN, SQUARE) > 0
         is_restless = differs & (self._age < _SETTLED / 2)
         # Part of somebody who has stopped is not yet the scene, even if it is no object either.
@@ -112,31 +147,32 @@ class StationaryObjects:
             if found is None and is_light(*self._pictures(window, background), inside):
                 is_absorbed[window] |= inside & is_steady[window]
                 continue
-            found = found or self._new_object(box, window, inside, background, learned[0])
-            if found and age < LONGEST_STAY:
+            found = found or self._new_object(box, window, inside, background, learned)
+            if found and age < LONGEST_STAY and inside.sum() >= _SMALLEST:
                 found.box, found.age = box, max(age, found.age)
                 found.is_in_sight = bool(is_steady[window][inside].mean() > _IN_SIGHT)
-                found.is_stirring = bool(is_restless[window].sum() > _RESTLESS * inside.sum())
+                around = cv2.dilate(inside.view("B"), SQUARE, iterations=_MARGIN) > cv2.dilate(
+                    inside.view("B"), SQUARE
+                )
+                found.is_part = bool(differs[window][around].sum() > _SURROUNDED * around.sum())
+                found.came_by_itself |= found.age < _ARRIVING and any(
+                    _is_its_own(each, box) for each in tracks
+                )
                 self.objects.append(found)
                 self.held[window][inside] = 255
-        people = [each for each in tracks if self._is_alive(each, is_restless)]
+        people = [each.box for each in self.objects if each.is_mover]
         for thing in self.objects:
-            if any(_attends(each, thing) for each in people):
-                thing.unattended = max(thing.unattended - seconds, 0)
-            elif thing.is_in_sight and not thing.is_stirring:
-                thing.unattended += seconds
+            reach = _NEAR * math.sqrt(thing.box.area)
+            stirring = 4 * is_restless[thing.box.grown(reach).slices(2)].sum()
+            is_attended = stirring > _RESTLESS * thing.box.area or any(
+                box is not thing.box and box.distance(thing.box) < reach for box in people
+            )
+            thing.unattended += seconds * (thing.is_in_sight and not (is_attended or thing.is_part))
         self.held = over(cv2.dilate(self.held, SQUARE), 0)
         is_absorbed &= self.held == 0
         if is_absorbed.any():
             background.absorb(still, is_absorbed.view("B"))
             self._age *= ~is_absorbed
-
-    def _is_alive(self, track: Track, is_restless: Bools) -> bool:
-        if track.dwell < _LINGERING or not track.has_travelled:
-            return False
-        own = (each for each in self.objects if each.box.share_in(track.box) > 0.5)
-        stirring = is_restless[track.box.slices(2)].sum() / max(track.box.area / 4, 1)
-        return bool(stirring > _RESTLESS / 2 or any(each.naming.label in MOVERS for each in own))
 
     def _pictures(self, window: Window, background: RecentBackground) -> tuple[Pixels, Pixels]:
         """Luma, Cb and Cr of what has settled, and of what was there before."""
@@ -149,22 +185,28 @@ class StationaryObjects:
         window: Window,
         inside: Bools,
         background: RecentBackground,
-        learned: Pixels,
+        learned: Learned,
     ) -> StationaryObject | None:
-        """A thing that arrives brings an outline, and one that is removed takes it away."""
+        """A thing that arrives brings an outline, and one that is removed takes it away.
+
+        The learned scene must agree, since the recent one may hold scraps of passers-by and light.
+        """
         view = Rect(0, 0, *background.still.luma.shape[::-1])
-        if box.share_in(view.grown(-2)) < 1 and box.area < _SLIVER * view.area:
+        is_sliver = box.share_in(view.grown(-2)) < 1 and box.area < _SLIVER * view.area
+        if is_sliver:
             return None
-        before = background.half[window]
-        share, contrast = _outline(*self._pictures(window, background), inside)
-        if contrast < _LEAST_OUTLINE:
+        now, recent = self._pictures(window, background)
+        chroma = recent[..., 1:] if learned.chroma is None else learned.chroma[window]
+        lasting = np.dstack([learned.luma[window], chroma])
+        (share, contrast), (lasting_share, lasting_contrast) = (
+            _outline(now, before, inside) for before in (recent, lasting)
+        )
+        least = max(_LEAST_OUTLINE + _DOUBT * learned.misfit, _AGREEING * contrast)
+        if min(contrast, lasting_contrast) < least:
             return None
-        if _ARRIVED[0] <= share <= _ARRIVED[1]:
-            return StationaryObject(next(self._ids), box, is_removal=False)
-        # Only what the learned scene has too was a lasting part of it.
-        was_there = cv2.absdiff(before, learned[window]) <= 2 * background.threshold[window]
-        if _REMOVED[0] <= share <= _REMOVED[1] and was_there[inside].mean() > _IN_SIGHT:
-            return StationaryObject(next(self._ids), box, is_removal=True)
+        for (low, high), is_removal in (_ARRIVED, False), (_REMOVED, True):
+            if low <= share <= high and low <= lasting_share <= high:
+                return StationaryObject(next(self._ids), box, is_removal)
         return None
 
 
@@ -196,15 +238,15 @@ def _outline(now: Pixels, before: Pixels, inside: Bools) -> tuple[float, float]:
     """
     outline = local_range(inside.astype(np.uint8)) > 0
     ours, theirs = (
-        np.array(np.gradient(each * _CHANNEL_WEIGHTS, axis=(0, 1)))[:, outline] for each in (now, before)
+        np.array(np.gradient(each * _CHANNEL_WEIGHTS, axis=(0, 1)))[:, outline]
+        for each in (now, before)
     )
     change = ours - theirs
     energy = float((change * change).sum()) + 1e-6
     return float((ours * change).sum()) / energy, (energy / max(outline.sum(), 1)) ** 0.5
 
 
-def _attends(track: Track, thing: StationaryObject) -> bool:
-    """Whether it lingers beside the thing, or the thing is a part of it."""
-    is_itself = track.box.share_in(thing.box.grown(2 * _MARGIN)) > 0.6
-    reach = _NEAR * min(track.length, 3 * max(thing.box.width, thing.box.height))
-    return track.box.distance(thing.box) < reach and not is_itself
+def _is_its_own(track: Track, box: Rect) -> bool:
+    """Whether the track was no larger on its way here, so that nobody was carrying it."""
+    is_same = track.has_left_origin and track.box.iou(box) > 2 * _SAME_BOX
+    return is_same and track.moving_area < _CARRIED * box.area

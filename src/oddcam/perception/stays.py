@@ -24,7 +24,7 @@ class Stays(NamedTuple):
 
 
 def is_left(thing: StationaryObject) -> bool:
-    return not thing.is_removal and thing.naming.label not in MOVERS
+    return not (thing.is_removal or thing.is_mover)
 
 
 def is_removed(thing: StationaryObject) -> bool:
@@ -51,7 +51,7 @@ def stays_of(
     movers = [
         (t.box, t.dwell) for t in tracks if t.dwell >= _LEAST and not t.hidden_for and is_mover(t)
     ]
-    movers += [(each.box, each.age) for each in objects if not (each.is_removal or is_left(each))]
+    movers += [(each.box, each.age) for each in objects if each.is_mover]
     return Stays(
         painted(movers),
         painted([(each.box, each.unattended) for each in objects if is_left(each)]),

@@ -32,6 +32,7 @@ _LEAST_FLOW = 0.2  # seconds times the weight of flow that has come some way
 _LEFT_BEHIND = 0.25  # share of its first box that a track may still be in
 _SPECK = 64  # pixels; specks of noise seem to travel too, but have no flow
 _LARGE = 0.02  # share of the view; something this large need not go anywhere to be a thing
+_WALKING = 3.0  # seconds of dwell, that even a slow walker stays under
 _LONGEST_PATH = 1200  # points
 
 
@@ -58,6 +59,7 @@ class Track:
     is_confirmed: bool = False
     path: deque[Waypoint] = field(default_factory=lambda: deque(maxlen=_LONGEST_PATH))
     dwell: float = 0.0  # seconds for which it has been within its own length of where it is
+    moving_area: float = 0.0  # a moving average of its box's area while it was on its way
     pictured: Rect | None = None  # its box in the latest full-size picture
     naming: Naming = field(default_factory=Naming)
 
@@ -66,8 +68,9 @@ class Track:
         return max(self.box.width, self.box.height)
 
     @property
-    def age(self) -> float:
-        return self.path[-1].time - self.born if self.path else 0.0
+    def has_come(self) -> bool:
+        """Whether it is clear of where it began, which a fire that spreads is not."""
+        return self.has_left_origin and self.box.distance(self.origin) > 0
 
     def mark(self, time: float) -> None:
         """Add a point to the path."""
@@ -75,6 +78,8 @@ class Track:
         self.path.append(Waypoint(time, here))
         away = (point.time for point in reversed(self.path) if abs(point.position - here) > radius)
         self.dwell = time - next(away, self.born)
+        if self.dwell < _WALKING and not self.hidden_for:
+            self.moving_area += (self.box.area - self.moving_area) / min(len(self.path), 4)
         self.pictured = None if self.hidden_for else self.box
 
 

@@ -112,9 +112,10 @@ class Adapter:
     def _learn(self, statistics: CellStatistics, peaks: Floats, scene: SceneModel) -> None:
         scene.statistics.add([statistics]).decay(_REMEMBERED)
         for cue, peak in zip(self._cues, peaks, strict=True):
-            if cue.is_calibrated:
-                known = scene.peaks.setdefault(cue.name, Peaks(cue.floor, cue.warm_up))
-                known.add(np.array([peak]), statistics.seconds)
+            known = scene.peaks.setdefault(
+                cue.name, Peaks(cue.floor, cue.warm_up, scene.statistics.seconds)
+            )
+            known.add(np.array([peak]), statistics.seconds)
 
 
 def _count_places(cells: Floats) -> int:

@@ -15,6 +15,7 @@ from oddcam.detectors.fusion.crowd import describe, learn_crowd
 from oddcam.detectors.fusion.cue import CellCue
 from oddcam.detectors.fusion.frame_features import FrameFeatures, is_stirring
 from oddcam.detectors.fusion.hours import Hours
+from oddcam.detectors.fusion.stay_cues import Stay
 from oddcam.detectors.fusion.temporal import Expectations, TemporalFilter, note
 from oddcam.models.online_svdd import OnlineSVDD
 from oddcam.perception.flow import Motion
@@ -67,7 +68,7 @@ class CellTraining:
         A fit to the most typical frames shows up the incidents. All the rest is then learned.
         """
         crowd, folds = self._crowd(), self._note(None)
-        scores, seconds = self._score(crowd, folds)
+        scores, seconds, highest = self._score(crowd, folds)
         is_incident = np.zeros(len(scores), bool)
         if seconds > 0:
             margin = round(_MARGIN * len(scores) / seconds)
@@ -75,30 +76,40 @@ class CellTraining:
             if seconds < _DILUTING and scores.any():
                 trial = self._score(crowd, self._note(self._least_typical(scores, margin)))[0]
             for _ in range(_REFITS):
-                is_incident = _widened((trial > self._incident_levels(trial, seconds)).any(axis=1), margin)
+                is_incident = _widened(
+                    (trial > self._incident_levels(trial, seconds)).any(axis=1), margin
+                )
                 if not is_incident.any():
                     break
                 folds = self._note(is_incident)
                 scores = trial = self._score(crowd, folds)[0]
         peaks, typical = {}, {}
-        for cue, series, level in zip(self._cues, scores.T, self._incident_levels(scores, seconds), strict=True):
+        levels = self._incident_levels(scores, seconds)
+        for cue, series, level, cells in zip(self._cues, scores.T, levels, highest, strict=True):
             typical[cue.name] = float(np.median(series)) if len(series) else 0.0
-            if cue.is_calibrated:
-                values = _peaks_of(series * ~is_incident, seconds)
-                peaks[cue.name] = Peaks(cue.floor, cue.warm_up)
-                peaks[cue.name].add(values[values <= level], seconds, span)
+            values = (
+                cue.peaks(cells)
+                if isinstance(cue, Stay)
+                else _peaks_of(series * ~is_incident, seconds)
+            )
+            peaks[cue.name] = Peaks(cue.floor, cue.warm_up)
+            peaks[cue.name].add(values[values <= level], seconds, span)
         return CellModel(CellStatistics(self._ground).add(folds), crowd, peaks, typical)
 
     def _least_typical(self, scores: Floats, margin: int) -> Bools:
         """By the cues that are z-scores, whose estimates an incident pulls furthest."""
-        shares = [s / cue.floor for cue, s in zip(self._cues, scores.T, strict=True) if cue.is_z_score]
-        highest = maximum_filter1d(np.max(shares or [np.zeros(len(scores))], axis=0), 2 * margin + 1)
+        shares = [
+            s / cue.floor for cue, s in zip(self._cues, scores.T, strict=True) if cue.is_z_score
+        ]
+        highest = maximum_filter1d(
+            np.max(shares or [np.zeros(len(scores))], axis=0), 2 * margin + 1
+        )
         return np.asarray(highest > np.quantile(highest, 1 - _TRIMMED))
 
     def _incident_levels(self, scores: Floats, seconds: float) -> Floats:
         levels = [
             incident_level(_peaks_of(series, seconds), Peaks(cue.floor, cue.warm_up, seconds).least)
-            if cue.is_calibrated
+            if not isinstance(cue, Stay)
             else np.inf
             for cue, series in zip(self._cues, scores.T, strict=True)
         ]
@@ -133,18 +144,23 @@ class CellTraining:
                 note(seen, self._cues, folds[fold])
         return folds
 
-    def _score(self, crowd: OnlineSVDD, folds: list[CellStatistics]) -> tuple[Floats, float]:
-        """(frames, cues), and the seconds that those frames cover."""
+    def _score(
+        self, crowd: OnlineSVDD, folds: list[CellStatistics]
+    ) -> tuple[Floats, float, Floats]:
+        """(frames, cues), the seconds that those cover, and each cue's highest score in each cell."""
         others = (
             CellStatistics(self._ground).add(f for f in folds if f is not own) for own in folds
         )
         expected = [Expectations(self._cues, each, self._hours) for each in others]
         temporal, scores, seconds = TemporalFilter(), array("f"), 0.0
+        highest = np.zeros((len(self._cues), *self._ground.shape[:2]), np.float32)
         for seen, fold, is_first in self._features(crowd, "Calibrating"):
             temporal = TemporalFilter() if is_first else temporal
-            scores.extend(temporal.step(seen, expected[fold]).max(axis=(1, 2)).tolist())
+            raw = temporal.step(seen, expected[fold])
+            scores.extend(raw.max(axis=(1, 2)).tolist())
+            np.maximum(highest, raw, out=highest)
             seconds += seen.seconds
-        return np.array(scores).reshape(-1, len(self._cues)), seconds
+        return np.array(scores).reshape(-1, len(self._cues)), seconds, highest
 
 
 def _peaks_of(series: Floats, seconds: float) -> Floats:

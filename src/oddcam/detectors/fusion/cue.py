@@ -15,7 +15,6 @@ class Cue:
     floor: ClassVar[float]  # the least raw value that can be an alarm
     warm_up: ClassVar[float] = 0.0  # seconds of footage with which that floor is twice as high
     power: ClassVar[float] = 1.0  # above 1, it has little say in the score until near an alarm
-    is_calibrated: ClassVar[bool] = True  # usual footage may raise its threshold above the floor
 
 
 class CellCue(Cue, ABC):

@@ -22,6 +22,7 @@ _EXCUSE = 0.8
 NO_PICTURE = -1
 _LEVELS = 400  # a feature is stored in bytes, as this many times its unit vector
 _SMOOTHING = 0.7  # regions; one alone is often a cut through something usual
+_DOUBT = 0.6  # of a score that is lost where light has changed the whole view
 _ALLOWANCE = 0.5  # of the distance that usual footage reaches in a region
 _WORTH_A_TEST = 0.12  # distance from which light is ruled out
 
@@ -100,6 +101,7 @@ def smoothed(distances: Floats) -> Floats:
 
 def raw_scores(distances: Floats, usual: Floats, changes: Changes) -> Floats:
     excess = (smoothed(distances) - _ALLOWANCE * usual).clip(min=0) * changes.regions
+    excess *= 1 - _DOUBT * changes.doubt
     return changes.without_light(excess, _WORTH_A_TEST)
 
 

@@ -129,7 +129,9 @@ def learn_look(
         peaks[cue.name].add(_separate_peaks(scores, owners, episodes), seconds, span)
         is_incident |= scores > _INCIDENT * peaks[cue.name].threshold(1)
     kept = ~_with_their_episodes(is_incident.transpose(1, 2, 0), episodes)
-    return _model(features, kept, features[_sample_of(is_thing & kept)], shots, changes, usual), peaks
+    return _model(
+        features, kept, features[_sample_of(is_thing & kept)], shots, changes, usual
+    ), peaks
 
 
 def _episodes(similar: Floats, shots: list[_Shot], times: Floats) -> tuple[Ints, Floats]:
@@ -198,7 +200,12 @@ def _with_their_episodes(is_incident: Bools, episodes: Ints) -> Bools:
 
 
 def _model(
-    features: Floats, kept: Bools, things: Floats, shots: list[_Shot], changes: list[Changes], usual: Floats
+    features: Floats,
+    kept: Bools,
+    things: Floats,
+    shots: list[_Shot],
+    changes: list[Changes],
+    usual: Floats,
 ) -> LookModel:
     """Each region's bank is a greedy k-centre coreset of the features that are kept."""
     similar = features @ features.swapaxes(2, 3)
@@ -216,4 +223,12 @@ def _model(
     ]
     change_rate = np.array([each.regions for each in changes], np.float32).mean(axis=0)
     written = np.zeros(usual.shape, np.int64)
-    return LookModel(bank, sources.astype(np.int16), look.quantised(things), pictures, usual, change_rate, written)
+    return LookModel(
+        bank,
+        sources.astype(np.int16),
+        look.quantised(things),
+        pictures,
+        usual,
+        change_rate,
+        written,
+    )

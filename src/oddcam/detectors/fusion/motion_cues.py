@@ -83,10 +83,10 @@ class Speed(CellCue):
 class Direction(CellCue):
     """Seconds of movement against a histogram of headings."""
 
-    name, kind, floor, warm_up = "direction", "direction", 1.2, 70.0
+    name, kind, floor, warm_up = "direction", "direction", 1.2, 45.0
     power, accumulates = 3.0, True
     _PACE, _MOST_PACE = 1.5, 4.0  # pixels a tick that count as one passer-by, and at most so many
-    _PSEUDOCOUNT = 0.02  # seconds
+    _PSEUDOCOUNT = 0.06  # seconds
     _ODDS, _ODDS_RANGE = 2.4, 1.5  # log odds from which a heading is a surprise, and fully one
     _CROSSING = 0.15  # of the surprise at going against the traffic
     _SECTOR = 0.72  # the cosine within which a heading counts; just over that of 45°
@@ -125,7 +125,7 @@ class Direction(CellCue):
 class Presence(CellCue):
     """Seconds of movement where a kernel density estimate of occupancy is low."""
 
-    name, kind, floor, warm_up = "presence", "presence", 1.1, 40.0
+    name, kind, floor, warm_up = "presence", "presence", 1.1, 60.0
     power, accumulates = 3.0, True
     _LEAST_BUSY = 0.02  # share of the time; an empty scene is compared with such a place
     _PSEUDOCOUNT = 0.01  # seconds
@@ -191,7 +191,7 @@ class Presence(CellCue):
 class Size(CellCue):
     """A z-score of the moving mass in a window that is wider than a walker."""
 
-    name, kind, floor, warm_up, lag, power = "size", "presence", 4.0, 30.0, 0.3, 1.3
+    name, kind, floor, warm_up, lag, power = "size", "presence", 4.0, 45.0, 0.3, 2.0
     is_z_score = True
     _WINDOW = 1.3, 0.8  # cells across and down
     _REACH = 2.0  # cells
@@ -216,7 +216,7 @@ class Crowd(CellCue):
     """The one-class SVM's distance, if the flow is that of several things that get somewhere."""
 
     name, kind, floor, warm_up, lag = "crowd", "crowd", 2.8, 6.0, 0.2
-    release, power = 2.0, 1.7
+    release, power = 2.0, 1.2
     _SCATTERED = 5.0  # cells, the standard deviation of where the flow is
     _TRAVELLED = 10.0  # weight; about two walkers
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from oddcam.arrays import Floats
+from oddcam.arrays import Floats, Pixels
 from oddcam.detectors.detection import ALARM, Kind
 from oddcam.detectors.fusion.cue import CellCue, Cue
 from oddcam.detectors.fusion.frame_features import FrameFeatures
@@ -26,6 +26,7 @@ from oddcam.video.footage import Frame
 _GROWTH = 0.3  # the power by which the cues that have one grow past their thresholds
 _MOST_TYPICAL = 0.9
 _SEVERAL = 2.5  # the effective number of movers that is a crowd
+_FILL_GRID, _FILLED = (8, 6), 0.6  # a share of 3×3 such blocks, which is a fifth of the view
 _CROWD_FRAMES = 9  # that decide it; the last to leave are few
 _WORTH_KEEPING = 0.2  # of its threshold, from which a stay must be carried into a later job
 
@@ -74,9 +75,9 @@ class Scorer:
 
     def refresh(self) -> None:
         """After the model has changed."""
-        scene, calibrated = self.scene, sum(cue.is_calibrated for cue in self.cues)
+        scene = self.scene
         self._expectations = Expectations(self.cell_cues, scene.statistics, scene.hours)
-        levels = [scene.threshold(cue, self._sensitivity, calibrated) for cue in self.cues]
+        levels = [scene.threshold(cue, self._sensitivity, len(self.cues)) for cue in self.cues]
         self.thresholds = np.array(levels, np.float32) * self._scale
 
     def step(self, frame: Frame, watched: Floats | None) -> dict[Kind, Floats]:
@@ -126,6 +127,8 @@ class Scorer:
         if heat.max() < ALARM:
             self._movers = []
             return True
+        if _is_filled(self.observer.covered):
+            return False
         if len(self._movers) < _CROWD_FRAMES or seen.movers >= _SEVERAL:
             self._movers = [*self._movers[1 - _CROWD_FRAMES :], seen.movers]
         return bool(np.median(self._movers) >= _SEVERAL)
@@ -164,12 +167,18 @@ class Scorer:
         return heats
 
 
+def _is_filled(covered: Pixels) -> bool:
+    """Whether one thing fills much of the view. The tracks may have it in many pieces."""
+    coarse = cv2.resize(covered, _FILL_GRID, interpolation=cv2.INTER_AREA)
+    return bool(cv2.blur(coarse, (3, 3)).max() > 255 * _FILLED)
+
+
 def _clear_visitors(lasting: Floats, tracks: Sequence[Track]) -> None:
     """Of what was seen to come, it is how long it stays that counts.
 
     Smoke travels too, but the place where it began stays changed.
     """
-    come = [each for each in tracks if each.has_left_origin and each.box.distance(each.origin)]
+    come = [each for each in tracks if each.has_come]
     origins = [lasting[each.origin.slices(CELL)].max(initial=0) for each in come]
     for track, at_origin in zip(come, origins, strict=True):
         if at_origin < SceneChange.floor / 2:

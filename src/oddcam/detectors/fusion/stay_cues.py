@@ -11,18 +11,23 @@ from oddcam.detectors.calibration import DAY
 from oddcam.detectors.fusion.cell_statistics import CellStatistics
 from oddcam.detectors.fusion.cue import CellCue
 from oddcam.detectors.fusion.frame_features import FrameFeatures
+from oddcam.perception.stationary import LONGEST_STAY
 
 LENGTHS = 2.0 * 2 ** np.arange(8)  # seconds, at which the stays that have lasted are counted
 MUCH_LONGER = 3.0  # times the usual stay
 _COUNTED_FOR = 1.0  # seconds after each of those lengths
 _NEARBY = np.ones((5, 5), np.uint8)  # cells
+_SEVERAL = 3  # places; fewer may be incidents
+_SAME_STAY = 0.5  # of a place's longest stay, down to which its neighbours are that place too
+_ELSEWHERE = 2.3  # times the stay that several places reach
+_LONGEST_THRESHOLD = 0.8 * LONGEST_STAY  # or nothing could ever reach it
 _ONCE, _USUAL = 1.2, 2.0  # stays; one may be the incident itself
 
 
 class Stay(CellCue):
     """Seconds, discounted where the survival curve of a cell's stays says that they last long."""
 
-    power, is_calibrated = 10.0, False
+    power = 10.0
     verb: ClassVar[str]
 
     @abstractmethod
@@ -46,6 +51,20 @@ class Stay(CellCue):
     def expect(self, statistics: CellStatistics, hour: int | None) -> Floats:
         """How many times longer than elsewhere a stay may last."""
         return np.maximum(MUCH_LONGER * self.usual_stay(statistics) / self.floor, 1).astype("f")
+
+    def peaks(self, highest: Floats) -> Floats:
+        """For calibration, from the highest raw score of each cell in usual footage.
+
+        Where several places have long stays, as in a shopping centre, any place may have one.
+        """
+        places, rest = [], highest.copy()
+        while len(places) < _SEVERAL:
+            row, column = divmod(int(rest.argmax()), rest.shape[1])
+            places.append(float(rest[row, column]))
+            plateaus = cv2.connectedComponents((rest >= _SAME_STAY * places[-1]).view("B"))[1]
+            rest[cv2.dilate(np.asarray(plateaus == plateaus[row, column], "B"), _NEARBY) > 0] = 0
+        # Twice, since a lone peak would be taken for an incident.
+        return np.full(2, min(_ELSEWHERE * places[-1], _LONGEST_THRESHOLD))
 
     def raw(self, seen: FrameFeatures, usual: Floats) -> Floats | float:
         seconds = self.seconds(seen)

@@ -33,7 +33,7 @@ _REGION_MEMORY = 10.0  # seconds
 _LABEL_WAIT = 2.0  # seconds for which a scene change waits to learn whether it is a person
 _LARGE_OBJECT = 0.06  # share of the view; what is larger and has no name is a change of the scene
 _STANDING: frozenset[Kind] = frozenset({"left-object", "removed-object"})
-_PARTS: frozenset[Kind] = frozenset({"speed", "direction"})
+_PARTS: frozenset[Kind] = frozenset({"speed", "direction", "presence"})
 _LOOKS: frozenset[Kind] = frozenset({"appearance", "scene-change"})
 
 
@@ -121,7 +121,7 @@ class SubjectFinder:
             return float(shared / (owner.box.area * core.area + 1e-9) ** 0.5)
 
         tracks = [each for each in observer.tracks if not each.hidden_for]
-        still = [each for each in observer.objects if each.naming.label not in MOVERS]
+        still = [each for each in observer.objects if not each.is_mover]
         # Somebody who stands still has both. The track goes on when they walk away.
         choices: list[Sequence[Owner]] = [tracks]
         if kind in _STANDING or kind == "crowd":
@@ -154,7 +154,9 @@ class SubjectFinder:
         if kind in _STANDING and is_large:
             return "scene-change", None
         if kind == "loitering" and networks.current().can_detect:
-            return (kind, words) if label in MOVERS or is_late else (None, None)
+            own = (each for each in observer.objects if each.box.iou(owner.box) > _MATCH)
+            is_mover = label in MOVERS or any(each.is_mover for each in own)
+            return (kind, words) if is_mover or is_late else (None, None)
         if kind in _LOOKS and isinstance(owner, StationaryObject) and not is_large:
             return (kind, words) if kind == "appearance" and label in MOVERS else (None, None)
         if kind != "scene-change":
@@ -164,7 +166,7 @@ class SubjectFinder:
         if is_awaited and not is_late:
             return None, None
         if label in MOVERS:
-            return "appearance", "keeping still where nothing usually does"
+            return "appearance", "staying where nothing usually does"
         return kind, words
 
     def _name(self, owner: Owner, box: Rect | None) -> None:
@@ -175,7 +177,7 @@ class SubjectFinder:
         wanted = self._wanted.setdefault(owner, _Wanted(clock))
         is_due = clock >= wanted.due and naming.asked < _MOST_ASKED and not naming.is_pending
         if box and is_due and self._observer.aligned.still and (crop := self._observer.crop(box)):
-            naming.ask(crop)
+            naming.ask(crop, has_moved=isinstance(owner, Track) and owner.has_come)
             wanted.due = clock + _ASK_AGAIN * naming.asked**2
 
     def _subject(self, owner: Owner, alarms: dict[Kind, Alarm], box: Rect) -> Subject:
