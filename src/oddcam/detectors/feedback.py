@@ -51,6 +51,10 @@ class Feedback:
                 if kind != SIGNATURE
             }
             if SIGNATURE in footprint:
+                # Whatever moves oddly also looks a little odd, on one pass and not on the next.
+                if allowances and allowances.keys().isdisjoint(_UNCHANGING):
+                    way = np.float32(_MARGIN) * (np.max(list(allowances.values()), axis=0) > 0)
+                    allowances = {"appearance": way} | allowances
                 self._for_the_like.append((footprint[SIGNATURE][0], allowances))
                 continue
             for kind, allowed in allowances.items():

@@ -13,6 +13,7 @@ _STATIC_LULL = 10.0  # the same, for a change of the scene, which passers-by may
 _VISIT_LULL = 30.0  # the same, while its subject is still being followed
 _YOUNG = 3.0  # seconds for which an event may turn out to be a part of another
 _NEAR = 0.25  # of the larger box's size
+_SCRAP = 1.0  # seconds; something large raises such short alarms all over itself
 _TOUCHING = 0.01  # of the view
 _SAME_PLACE = 0.2  # intersection over union
 _STATIC: frozenset[Kind] = frozenset({"left-object", "removed-object", "scene-change"})
@@ -30,6 +31,7 @@ class _Incident:
     began: float
     alarmed_at: float = 0.0
     boxes: list[Rect] = field(default_factory=list)  # of its latest alarms
+    extent: Rect | None = None  # of all its alarms
     mover: tuple[Rect, float] | None = None  # where and when something that moves last raised one
     kinds: set[Kind] = field(default_factory=set)
     evidence: dict[int, float] = field(default_factory=dict)  # by track
@@ -72,7 +74,11 @@ class Linker:
         """
         frame, ended = detection.frame, []
         for incident in list(self._incidents):
-            if self._is_over(incident, detection):
+            if not self._is_over(incident, detection):
+                continue
+            if whole := self._whole_of(incident):
+                self._merge(whole, incident)
+            else:
                 self._incidents.remove(incident)
                 ended += self._end_event(incident, is_interrupted=False)
         if self._stretch != (frame.source, counts):
@@ -106,6 +112,22 @@ class Linker:
         if not incident.evidence.keys().isdisjoint(detection.tracks):
             lull = _VISIT_LULL
         return self._clock - incident.alarmed_at >= lull - 1e-6
+
+    def _whole_of(self, scrap: _Incident) -> _Incident | None:
+        """The longer incident that a brief one, with no mover of its own, was a part of."""
+        if scrap.mover or scrap.extent is None or scrap.alarmed_at - scrap.began > _SCRAP:
+            return None
+        for other in self._incidents:
+            is_meanwhile = other.began - _SCRAP <= scrap.began <= other.alarmed_at
+            if (
+                other is not scrap
+                and other.mover
+                and other.extent
+                and is_meanwhile
+                and _is_near(scrap.extent, other.extent)
+            ):
+                return other
+        return None
 
     def _owner(self, subject: Subject) -> _Incident | None:
         """A thing that is left starts an incident of its own, even on its owner's track."""
@@ -147,8 +169,6 @@ class Linker:
             return overlap > 0 and kinds <= {"scene-change", "appearance"} and not subject.origin
         followed = (detection.tracks[n].box for n in incident.evidence if n in detection.tracks)
         is_with = any(box.iou(each) > 0 for each in followed)
-        if (whole := detection.tracks.get(subject.track or 0)) and is_recent and not incident.mover:
-            is_with |= any(each.share_in(whole.box) > _SAME_PLACE for each in incident.boxes)
         if kinds <= _STATIC:
             return is_near or is_with
         if (
@@ -171,6 +191,7 @@ class Linker:
         incident.kinds |= subject.alarms.keys()
         if subject.box:
             incident.boxes.append(subject.box)
+            incident.extent = Rect.around([incident.extent or subject.box, subject.box])
             if subject.origin:
                 incident.mover = subject.box, self._clock
         if subject.track is not None:

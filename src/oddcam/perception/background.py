@@ -17,6 +17,7 @@ _PLAIN = 0.002  # weight of the squared mean beside the variance, which a plain 
 _STEP = 30.0  # grey levels by which the first update may move the median; the n-th, 1/n of that
 _STEP_RANGE = 0.05, 6.0  # grey levels; it never stops following, and no one frame decides it
 _REFRESH_EVERY = 20  # updates
+_SEEN_MEMORY = 7200  # updates
 _CORNERS = 48
 _LEAST_CORNER = 5e-5  # the smaller eigenvalue of the structure tensor; noise has less
 
@@ -41,9 +42,13 @@ class BackgroundModel:
         updates: int,
         chroma: Pixels | None = None,
         noise: Floats | None = None,
+        seen: Floats | None = None,
     ) -> None:
         self.updates = updates
+        self._followed = 0 if seen is None else updates
         self.noise = np.zeros(picture.shape, np.float32) if noise is None else noise
+        # The share of the time for which each pixel has looked like this.
+        self.seen = np.ones(picture.shape, np.float32) if seen is None else seen.astype(np.float32)
         self._luma = picture.astype(np.float32)
         self._chroma = None if chroma is None else chroma.astype(np.float32)
         self._refresh()
@@ -91,13 +96,15 @@ class BackgroundModel:
         return np.asarray(cv2.transform(scaled, np.column_stack([np.eye(2), cast])), np.uint8)
 
     def follow(self, half: Pixels, chroma: Pixels, noise: Floats, is_bare: Floats) -> None:
-        self.updates += 1
+        self.updates, self._followed = self.updates + 1, self._followed + 1
         step = min(max(_STEP / self.updates, _STEP_RANGE[0]), _STEP_RANGE[1])
         self._luma += np.clip(half - self._luma, -step, step) * is_bare
         if self._chroma is None:
             self._chroma = chroma.astype(np.float32)
         self._chroma += np.clip(chroma - self._chroma, -step, step) * is_bare[..., None]
         self.noise = noise.copy()
+        is_seen = cv2.absdiff(half, self.picture) <= _MISFIT
+        cv2.accumulateWeighted(is_seen.view("B"), self.seen, 1 / min(self._followed, _SEEN_MEMORY))
         if self.updates < _REFRESH_EVERY or self.updates % _REFRESH_EVERY == 0:
             self._refresh()
 
@@ -110,12 +117,24 @@ class BackgroundModel:
     def arrays(self) -> Arrays:
         colour = {} if self.chroma is None else {"chroma": self.chroma}
         updates = np.array([self.updates])
-        return {"picture": self.picture, "updates": updates, "noise": self.noise, **colour}
+        return {
+            "picture": self.picture,
+            "updates": updates,
+            "noise": self.noise,
+            "seen": self.seen,
+            **colour,
+        }
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         updates = arrays["updates"].item()
-        return cls(arrays["picture"], updates, arrays.get("chroma"), arrays.get("noise"))
+        return cls(
+            arrays["picture"],
+            updates,
+            arrays.get("chroma"),
+            arrays.get("noise"),
+            arrays.get("seen"),
+        )
 
     def _refresh(self) -> None:
         self.picture: Pixels = self._luma.round().astype(np.uint8)

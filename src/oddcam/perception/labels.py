@@ -19,7 +19,6 @@ MOVERS = frozenset({PERSON, "skateboard", *VEHICLES, *ANIMALS})  # what comes an
 # What gets put down or taken. The detector sees its other classes in any box or post.
 BELONGINGS = frozenset(
     {"backpack", "handbag", "suitcase", "umbrella", "chair", "couch", "bench", "potted plant"}
-    | {"laptop", "tv", "bottle"}
 )
 
 _CONTEXT = 1.6  # the crop's side, in the box's longer sides

@@ -157,7 +157,7 @@ class Observer:
         self._stationary.update(
             still,
             self.recent,
-            Learned(learned.picture, learned.chroma, self.aligned.fit.misfit),
+            Learned(learned.picture, learned.chroma, learned.seen, self.aligned.fit.misfit),
             tracks,
             seconds,
         )

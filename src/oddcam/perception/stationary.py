@@ -10,7 +10,7 @@ import numpy as np
 
 from oddcam.arrays import Bools, Floats, Pixels
 from oddcam.geometry import Rect
-from oddcam.perception.labels import MOVERS, Naming
+from oddcam.perception.labels import MOVERS, VEHICLES, Naming
 from oddcam.perception.light import SQUARE, is_light, local_range, over
 from oddcam.perception.segmentation import RecentBackground
 from oddcam.perception.stills import LEAST_TINT, Still, chroma_distance
@@ -30,6 +30,12 @@ _NAMED_AFTER = 1.5  # seconds alone, after which it is worth the detector's time
 _NAMED_AGAIN = 2.0  # times its age; a person who is so still may be a thing after all
 _ARRIVING = 5.0  # seconds
 _UPRIGHT = 3.0  # height over width: somebody standing, too far away to be named
+_DECILES = np.linspace(0.1, 0.9, 9)
+_MUCH_LATER = 6.0  # seconds between two deciles of a blob's ages
+# The share of the time for which a place must have looked as learned, for a thing to be left there,
+# and to be removed from it. Where trains come and go, no one look is the scene's.
+_LEAST_SEEN = 0.25, 0.4
+_PASSED_BY = 0.25  # seconds that a thing's time alone loses, for each in which it is attended
 _CARRIED = 2.0  # times its area, that a thing and its carrier have at least
 _SLIVER = 0.005  # share of the view; less, at its edge, is a bit of somebody who is outside it
 _LARGEST = 0.3  # share of the view
@@ -39,7 +45,7 @@ _ARRIVED, _REMOVED = (0.5, 1.25), (-0.2, 0.3)  # see `_outline`
 _LEAST_OUTLINE = 5.0  # grey levels a pixel
 _DOUBT = 60.0  # grey levels more, times the share of the view that the light has changed
 _AGREEING = 0.6  # of its contrast with the recent scene, that it must have with the learned one
-_SMALLEST = 9  # pixels
+_SMALLEST, _SMALLEST_REMOVED = 9, 25  # pixels
 _SURROUNDED = 0.45  # share of what is around a blob that has changed too, if it is a part of more
 _CHANNEL_WEIGHTS = np.array([1, 2, 2], np.float32)  # colour varies less than brightness
 _NEAR = 0.5  # of a thing's size, within which somebody attends it
@@ -51,6 +57,7 @@ class Learned(NamedTuple):
 
     luma: Pixels
     chroma: Pixels | None
+    seen: Floats  # see `BackgroundModel`
     misfit: float  # the share of the view that differs from it
 
 
@@ -63,6 +70,7 @@ class StationaryObject:
     is_removal: bool  # it is the bare place where a part of the scene was
     age: float = 0.0  # seconds
     unattended: float = 0.0  # seconds for which nothing has stirred or lingered beside it
+    colour: tuple[float, float, float] = (0, 0, 0)  # its mean luma, Cb and Cr
     is_in_sight: bool = True
     is_part: bool = False  # of a larger change
     came_by_itself: bool = False
@@ -77,7 +85,9 @@ class StationaryObject:
         if self.named is None:
             return True
         box, age = self.named
-        is_doubtful = self.is_mover and self.age > _NAMED_AGAIN * age
+        is_doubtful = (
+            self.is_mover and self.naming.label not in VEHICLES and self.age > _NAMED_AGAIN * age
+        )
         return is_doubtful or (self.box.iou(box) < 2 * _SAME_BOX and self.age > age + _ARRIVING)
 
     @property
@@ -139,7 +149,7 @@ class StationaryObjects:
         for track in tracks:
             window = track.box.slices(2)
             is_absorbed[window] &= is_ghost[window] | (self._age[window] > _UNDECIDED)
-        for window, inside in _blobs(is_settled & ~is_ghost):
+        for window, inside in _blobs(is_settled & ~is_ghost, self._age):
             age = float(np.median((self._age[window] - self._hidden[window])[inside]))
             box = Rect.at(*cv2.boundingRect(inside.view("B")))
             box = box.moved(complex(window[1].start, window[0].start)).scaled(2)
@@ -150,6 +160,11 @@ class StationaryObjects:
             found = found or self._new_object(box, window, inside, background, learned)
             if found and age < LONGEST_STAY and inside.sum() >= _SMALLEST:
                 found.box, found.age = box, max(age, found.age)
+                if is_steady[window][inside].mean() > _IN_SIGHT:
+                    luma_mean, blue, red = self._pictures(window, background)[0][inside].mean(
+                        axis=0
+                    )
+                    found.colour = luma_mean, blue, red
                 found.is_in_sight = bool(is_steady[window][inside].mean() > _IN_SIGHT)
                 around = cv2.dilate(inside.view("B"), SQUARE, iterations=_MARGIN) > cv2.dilate(
                     inside.view("B"), SQUARE
@@ -167,7 +182,10 @@ class StationaryObjects:
             is_attended = stirring > _RESTLESS * thing.box.area or any(
                 box is not thing.box and box.distance(thing.box) < reach for box in people
             )
-            thing.unattended += seconds * (thing.is_in_sight and not (is_attended or thing.is_part))
+            if is_attended or thing.is_part:
+                thing.unattended = max(thing.unattended - _PASSED_BY * seconds, 0)
+            elif thing.is_in_sight:
+                thing.unattended += seconds
         self.held = over(cv2.dilate(self.held, SQUARE), 0)
         is_absorbed &= self.held == 0
         if is_absorbed.any():
@@ -205,7 +223,9 @@ class StationaryObjects:
         if min(contrast, lasting_contrast) < least:
             return None
         for (low, high), is_removal in (_ARRIVED, False), (_REMOVED, True):
-            if low <= share <= high and low <= lasting_share <= high:
+            is_enough = inside.sum() >= (_SMALLEST_REMOVED if is_removal else _SMALLEST)
+            is_enough &= learned.seen[window][inside].mean() >= _LEAST_SEEN[is_removal]
+            if is_enough and low <= share <= high and low <= lasting_share <= high:
                 return StationaryObject(next(self._ids), box, is_removal)
         return None
 
@@ -218,8 +238,8 @@ def _taken_from(objects: list[StationaryObject], box: Rect) -> StationaryObject 
     return known
 
 
-def _blobs(mask: Bools) -> Iterator[tuple[Window, Bools]]:
-    """Each as a window with a margin, and its pixels in that."""
+def _blobs(mask: Bools, ages: Floats) -> Iterator[tuple[Window, Bools]]:
+    """Each as a window with a margin, and its pixels in that. What came much later is another."""
     # A thing is solid, where the strokes of a clock's digits and a shifted branch are not.
     solid = cv2.morphologyEx(cv2.medianBlur(mask.view("B"), 3), cv2.MORPH_OPEN, SQUARE)
     solid = cv2.morphologyEx(solid, cv2.MORPH_CLOSE, _JOINED) & mask.view("B")
@@ -227,7 +247,19 @@ def _blobs(mask: Bools) -> Iterator[tuple[Window, Bools]]:
     for label, (x, y, width, height, area) in enumerate(stats.tolist()):
         if label and area <= _LARGEST * mask.size:
             window = Rect.at(x, y, width, height).grown(_MARGIN).slices()
-            yield window, labels[window] == label
+            inside = np.asarray(labels[window] == label)
+            deciles = np.quantile(ages[window][inside], _DECILES)
+            gap = int(np.diff(deciles).argmax())
+            is_older = ages[window] > (deciles[gap] + deciles[gap + 1]) / 2
+            if deciles[gap + 1] - deciles[gap] < _MUCH_LATER:
+                yield window, inside
+            else:
+                yield from ((window, _largest(inside & part)) for part in (is_older, ~is_older))
+
+
+def _largest(mask: Bools) -> Bools:
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view("B"))
+    return np.asarray(labels == 1 + stats[1:, cv2.CC_STAT_AREA].argmax())
 
 
 def _outline(now: Pixels, before: Pixels, inside: Bools) -> tuple[float, float]:

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+from scipy.ndimage import label, maximum_filter1d
 
 from oddcam.arrays import Bools, Floats
 from oddcam.detectors.calibration import Peaks, incident_level, separate_peaks
@@ -27,6 +27,7 @@ BLOCK = 100  # observations
 APART = 10.0  # seconds between separate peaks
 FOLDS = 8
 _TRIMMED = 0.45  # share of the frames that the first robust fit leaves out
+_ONSET, _ONSET_OF_SUM = 0.7, 0.15  # of the level of an incident, from which a frame is a part of it
 _REFITS = 2
 _MARGIN = 1.0  # seconds on each side of an incident that belong to it
 _DILUTING = 3600.0  # seconds of footage, in which a few dozen incidents no longer bend the fit
@@ -76,9 +77,7 @@ class CellTraining:
             if seconds < _DILUTING and scores.any():
                 trial = self._score(crowd, self._note(self._least_typical(scores, margin)))[0]
             for _ in range(_REFITS):
-                is_incident = _widened(
-                    (trial > self._incident_levels(trial, seconds)).any(axis=1), margin
-                )
+                is_incident = _widened(self._incidents(trial, seconds), margin)
                 if not is_incident.any():
                     break
                 folds = self._note(is_incident)
@@ -105,6 +104,16 @@ class CellTraining:
             np.max(shares or [np.zeros(len(scores))], axis=0), 2 * margin + 1
         )
         return np.asarray(highest > np.quantile(highest, 1 - _TRIMMED))
+
+    def _incidents(self, scores: Floats, seconds: float) -> Bools:
+        """Hysteresis thresholding, since an incident begins before its evidence has built up."""
+        found = np.zeros(len(scores), bool)
+        for cue, series, level in zip(
+            self._cues, scores.T, self._incident_levels(scores, seconds), strict=True
+        ):
+            runs = label(series > level * (_ONSET_OF_SUM if cue.accumulates else _ONSET))[0]
+            found |= np.isin(runs, runs[series > level])
+        return found
 
     def _incident_levels(self, scores: Floats, seconds: float) -> Floats:
         levels = [

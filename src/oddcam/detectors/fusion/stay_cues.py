@@ -19,7 +19,7 @@ _COUNTED_FOR = 1.0  # seconds after each of those lengths
 _NEARBY = np.ones((5, 5), np.uint8)  # cells
 _SEVERAL = 3  # places; fewer may be incidents
 _SAME_STAY = 0.5  # of a place's longest stay, down to which its neighbours are that place too
-_ELSEWHERE = 2.3  # times the stay that several places reach
+_ELSEWHERE = 3.0  # times the stay that several places reach
 _LONGEST_THRESHOLD = 0.8 * LONGEST_STAY  # or nothing could ever reach it
 _ONCE, _USUAL = 1.2, 2.0  # stays; one may be the incident itself
 

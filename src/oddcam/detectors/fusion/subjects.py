@@ -192,8 +192,13 @@ class SubjectFinder:
         )
         if alarms.keys() & {"removed-object", "scene-change"} and owner.id not in self._before:
             self._before[owner.id] = self._scene_before(owner).jpeg()
-        still, window = observer.still, box.slices(2)
-        colour = (cv2.mean(observer.aligned.half[window])[0], *cv2.mean(still.chroma[window])[:2])
+        window = box.slices(2)
+        colour = (
+            cv2.mean(observer.aligned.half[window])[0],
+            *cv2.mean(observer.still.chroma[window])[:2],
+        )
+        if isinstance(owner, StationaryObject):  # which may be hidden, or just gone
+            colour = owner.colour
         before = self._before.get(owner.id)
         return Subject(alarms, observer.normalised(box), owner.id, origin, label, colour, before)
 
