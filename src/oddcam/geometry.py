@@ -30,7 +30,8 @@ class Rect(NamedTuple):
 
     @property
     def area(self) -> float:
-        return max(self.width, 0) * max(self.height, 0)
+        left, top, right, bottom = self
+        return (right - left) * (bottom - top) if right > left and bottom > top else 0
 
     @property
     def centre(self) -> complex:
@@ -54,7 +55,8 @@ class Rect(NamedTuple):
         return math.hypot(min(between.width, 0), min(between.height, 0))
 
     def moved(self, by: complex) -> "Rect":
-        return Rect.at(self.left + by.real, self.top + by.imag, self.width, self.height)
+        (left, top, right, bottom), x, y = self, by.real, by.imag
+        return Rect(left + x, top + y, right + x, bottom + y)
 
     def grown(self, across: float, down: float | None = None) -> "Rect":
         down = across if down is None else down
@@ -70,8 +72,11 @@ class Rect(NamedTuple):
 
     def slices(self, unit: float = 1) -> tuple[slice, slice]:
         """The rows and columns that it touches, on a grid whose squares are `unit` wide."""
-        left, top, right, bottom = (max(side, 0) / unit for side in self)
-        return slice(int(top), math.ceil(bottom)), slice(int(left), math.ceil(right))
+        left, top, right, bottom = self
+        return (
+            slice(int(top / unit) if top > 0 else 0, math.ceil(bottom / unit) if bottom > 0 else 0),
+            slice(int(left / unit) if left > 0 else 0, math.ceil(right / unit) if right > 0 else 0),
+        )
 
 
 UNIT_SQUARE = Rect(0, 0, 1, 1)

@@ -66,7 +66,7 @@ class Detection:
     kind: Kind  # of the highest value
     alarms: Mapping[Kind, Alarm]  # each kind that reaches the threshold
     subjects: Sequence[Subject]  # the same alarms, by what raises them
-    tracks: Mapping[int, Tracked]  # usual or not
+    tracks: Mapping[int, Tracked]  # those that have raised an alarm, and are still in view
     unjudged: str | None = None  # why nothing can be said of this frame
     history: float = 0.0  # seconds of earlier footage that a stay, or an alarm to come, rests on
 

@@ -114,14 +114,18 @@ class Linker:
         return self._clock - incident.alarmed_at >= lull - 1e-6
 
     def _whole_of(self, scrap: _Incident) -> _Incident | None:
-        """The longer incident that a brief one, with no mover of its own, was a part of."""
-        if scrap.mover or scrap.extent is None or scrap.alarmed_at - scrap.began > _SCRAP:
+        """The longer incident that a brief one, of nothing that has a name, was a part of."""
+        if (
+            scrap.labels
+            or scrap.kinds & _STATIC
+            or scrap.extent is None
+            or scrap.alarmed_at - scrap.began > _SCRAP
+        ):
             return None
         for other in self._incidents:
             is_meanwhile = other.began - _SCRAP <= scrap.began <= other.alarmed_at
             if (
                 other is not scrap
-                and other.mover
                 and other.extent
                 and is_meanwhile
                 and _is_near(scrap.extent, other.extent)

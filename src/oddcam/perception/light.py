@@ -4,8 +4,6 @@ Light scales the texture of what it falls on, and its edges are mostly soft. A t
 texture and has a sharp outline. Insects and webs, lit by the camera's own lamp, are bright blurs.
 """
 
-import math
-
 import cv2
 import numpy as np
 from cv2.typing import MatLike
@@ -40,7 +38,7 @@ _LEAST_INSECT = 16  # pixels at half size; less has no outline to judge
 _LARGEST_INSECT = 0.02  # share of the view
 # The share of an insect's outline that may be sharp, where it crosses things that are. More is
 # allowed if it has just been seen nearby.
-_BLURRED = 0.55, 0.9
+_BLURRED, _BLURRED_AGAIN = 0.55, 0.9
 
 
 def log_luma(pixels: Pixels) -> Pixels:
@@ -88,28 +86,25 @@ def veil(is_brighter: Pixels, beside_edge: Pixels, earlier: Pixels | None = None
         return None
     side = max(is_brighter.shape)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(is_brighter)
-    found = None
-    for label in np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= _LEAST_INSECT) + 1:
-        x, y, width, height, area = stats[label].tolist()
-        length = math.hypot(width, height)
-        is_strand = length > _STRAND_LENGTH * side and area / length < min(
-            _STRAND_WIDTH * side, length / _SLENDER
-        )
-        if not (is_strand or area < _LARGEST_INSECT * is_brighter.size):
-            continue
-        window = Rect.at(x, y, width, height).grown(2).slices()
-        inside = (labels[window] == label).astype(np.uint8)
-        around = Rect.at(x, y, width, height).grown(_FLIGHT * side).slices()
-        is_expected = earlier is not None and bool(earlier[around].any())
-        outline = inside > cv2.erode(inside, SQUARE)
-        if (
-            is_strand
-            or np.count_nonzero(beside_edge[window][outline])
-            < _BLURRED[is_expected] * outline.sum()
-        ):
-            found = np.zeros_like(is_brighter) if found is None else found
-            found[window] |= over(cv2.dilate(inside, SQUARE, iterations=2), 0)
-    return found
+    owners, area = np.asarray(labels, np.int32), stats[:, cv2.CC_STAT_AREA]
+    length = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT])
+    is_veil = length > np.maximum(_STRAND_LENGTH * side, _SLENDER * area / length)
+    is_veil &= area < _STRAND_WIDTH * side * length
+    outline = np.flatnonzero(is_brighter > cv2.erode(is_brighter, SQUARE))
+    sharp, every = (
+        np.bincount(owners.ravel()[outline], weights, len(area))
+        for weights in (beside_edge.ravel()[outline] > 0, None)
+    )
+    may_be_insect = (area >= _LEAST_INSECT) & (area < _LARGEST_INSECT * is_brighter.size)
+    is_veil |= may_be_insect & (sharp < _BLURRED * every)
+    if earlier is not None:
+        for label in np.flatnonzero(may_be_insect & (sharp < _BLURRED_AGAIN * every)):
+            around = Rect.at(*stats[label, :4].tolist()).grown(_FLIGHT * side)
+            is_veil[label] |= earlier[around.slices()].any()
+    is_veil[0] = False
+    if not is_veil.any():
+        return None
+    return over(cv2.dilate(is_veil.view("B").take(owners), SQUARE, iterations=2), 0)
 
 
 def is_light(now: Pixels, before: Pixels, inside: Bools) -> bool:

@@ -39,7 +39,6 @@ class Observation:
     seconds: float
     wall_clock: datetime | None
     motion: Motion | None = None  # None where it is not known
-    movers: float = 0.0  # the effective number of things that move
     stays: Stays = field(default_factory=Stays)
 
 
@@ -112,8 +111,6 @@ class Observer:
         if aligned.still:
             self._slow_step(aligned.still, mask)
         observation.stays = self._stays
-        if observation.motion:
-            observation.movers = _effective_number(self.tracks, observation.motion)
         return observation
 
     def crop(self, box: Rect) -> Crop | None:
@@ -177,16 +174,3 @@ class Observer:
             thing.naming, thing.named = Naming(), (thing.box, thing.age)
             thing.naming.ask(crop)
             self._naming_debt += _NAMING_INTERVAL
-
-
-def _effective_number(tracks: list[Track], motion: Motion) -> float:
-    """The inverse Simpson index of their flow, so that one large thing among small ones is one."""
-    if len(tracks) < 2:
-        return float(len(tracks))
-    flow = np.abs(motion.raw_momentum).sum(axis=0)
-    walking, squares = 0.0, 1e-9
-    for track in sorted(tracks, key=lambda each: -each.box.area):
-        cells = flow[track.box.slices(CELL)]
-        own, cells[:] = float(cells.sum()), 0
-        walking, squares = walking + own * track.has_left_origin, squares + own * own
-    return walking**2 / squares

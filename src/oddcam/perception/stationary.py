@@ -67,6 +67,7 @@ class StationaryObject:
 
     id: int
     box: Rect
+    tested: Rect  # its box when it was last told from light; what is left of it may be that
     is_removal: bool  # it is the bare place where a part of the scene was
     age: float = 0.0  # seconds
     unattended: float = 0.0  # seconds for which nothing has stirred or lingered beside it
@@ -153,11 +154,14 @@ class StationaryObjects:
             age = float(np.median((self._age[window] - self._hidden[window])[inside]))
             box = Rect.at(*cv2.boundingRect(inside.view("B")))
             box = box.moved(complex(window[1].start, window[0].start)).scaled(2)
-            found = _taken_from(earlier, box)
+            known = _taken_from(earlier, box)
+            found = known if known and known.tested.iou(box) > 2 * _SAME_BOX else None
             if found is None and is_light(*self._pictures(window, background), inside):
                 is_absorbed[window] |= inside & is_steady[window]
                 continue
             found = found or self._new_object(box, window, inside, background, learned)
+            if known and found and found.is_removal == known.is_removal:
+                known.tested, found = found.tested, known
             if found and age < LONGEST_STAY and inside.sum() >= _SMALLEST:
                 found.box, found.age = box, max(age, found.age)
                 if is_steady[window][inside].mean() > _IN_SIGHT:
@@ -226,7 +230,7 @@ class StationaryObjects:
             is_enough = inside.sum() >= (_SMALLEST_REMOVED if is_removal else _SMALLEST)
             is_enough &= learned.seen[window][inside].mean() >= _LEAST_SEEN[is_removal]
             if is_enough and low <= share <= high and low <= lasting_share <= high:
-                return StationaryObject(next(self._ids), box, is_removal)
+                return StationaryObject(next(self._ids), box, box, is_removal)
         return None
 
 

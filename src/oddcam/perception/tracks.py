@@ -16,8 +16,8 @@ from oddcam.perception.grid import CELL
 from oddcam.perception.labels import Naming
 
 _JOINED = np.ones((5, 3), np.uint8)  # parts this near are one blob; people break up vertically
-_LEAST_BLOB = 3  # pixels at half size
-_MOST_BLOBS = 48  # the largest; more are leaves or rain
+_LEAST_BLOB = 4  # pixels at half size
+_MOST_BLOBS = 32  # the largest; more are leaves or rain
 _REACH = 8.0  # body lengths a second that a new track may cover
 _SWERVE = 2.0  # body lengths a second by which a known one may miss its predicted place
 _MOST_GROWTH = 6.0  # times the area, from one frame to the next, where the boxes do not overlap
@@ -228,13 +228,27 @@ def _follow_within(track: Track, blob: Rect, motion: Motion | None, elapsed: flo
 def _confirm(track: Track, motion: Motion | None, elapsed: float, view_area: int) -> None:
     if track.has_left_origin:
         return
-    if motion:
+    if motion and track.flow < _LEAST_FLOW:
         track.flow += float(motion.travelled[track.box.slices(CELL)].sum()) * elapsed
+    if track.hits < _LEAST_HITS:
+        return
     box, origin = track.box, track.origin
-    has_left = max(box.share_in(origin), origin.share_in(box)) < _LEFT_BEHIND
-    has_left &= abs(box.centre - origin.centre) >= _LEAST_TRAVEL
-    has_left &= min(box.area, origin.area) >= _SPECK or track.flow >= _LEAST_FLOW / 10
-    if track.hits >= _LEAST_HITS:
-        track.has_left_origin = has_left
-        track.has_travelled = has_left or track.flow >= _LEAST_FLOW
-        track.is_confirmed |= track.has_travelled or box.area >= _LARGE * view_area
+    has_left = (
+        abs(box.centre - origin.centre) >= _LEAST_TRAVEL
+        and box.intersection(origin).area < _LEFT_BEHIND * (smaller := min(box.area, origin.area))
+        and (smaller >= _SPECK or track.flow >= _LEAST_FLOW / 10)
+    )
+    track.has_left_origin = has_left
+    track.has_travelled = has_left or track.flow >= _LEAST_FLOW
+    track.is_confirmed |= track.has_travelled or box.area >= _LARGE * view_area
+
+
+def effective_number(tracks: list[Track], motion: Motion) -> float:
+    """The inverse Simpson index of their flow, so that one large thing among small ones is one."""
+    flow = np.abs(motion.raw_momentum).sum(axis=0)
+    walking, squares = 0.0, 1e-9
+    for track in sorted(tracks, key=lambda each: -each.box.area):
+        cells = flow[track.box.slices(CELL)]
+        own, cells[:] = float(cells.sum()), 0
+        walking, squares = walking + own * track.has_left_origin, squares + own * own
+    return walking**2 / squares

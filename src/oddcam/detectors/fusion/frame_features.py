@@ -27,7 +27,6 @@ class FrameFeatures:
     weight: Floats  # how much moves
     momentum: Floats  # u and v, times the weight
     travelled: Floats  # the weight of what has come some way
-    movers: float
     crowd: Floats | None  # see `unrest`
     stays: Stays
 
@@ -40,7 +39,6 @@ class FrameFeatures:
             weight,
             over_a_walker(motion.momentum),
             over_a_walker(motion.travelled),
-            seen.movers,
             unrest(crowd, motion) if crowd and is_stirring(weight) else None,
             seen.stays,
         )

@@ -13,8 +13,8 @@ from oddcam.perception.background import BackgroundModel
 from oddcam.perception.changes import Changes, changes_in, embed, unit_vectors
 from oddcam.perception.stills import Still
 
-_SHORTEST, _LONGEST = 0.9, 6.0  # seconds between looks at a picture that keeps changing
-_URGENT = 0.05  # share of the view that, changed where it seldom is, is looked at within a second
+_SHORTEST, _LONGEST = 0.9, 8.0  # seconds between looks at a picture that keeps changing
+_URGENT = 0.1  # share of the view that, changed where it seldom is, is looked at within a second
 _SUSPICIOUS = 0.6  # of a threshold, from which it is looked at every time
 _SAME = 10  # grey levels by which no part of the picture has changed since the last look
 

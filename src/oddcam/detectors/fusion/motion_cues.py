@@ -86,7 +86,7 @@ class Direction(CellCue):
     name, kind, floor, warm_up = "direction", "direction", 1.2, 45.0
     power, accumulates = 3.0, True
     _PACE, _MOST_PACE = 1.5, 4.0  # pixels a tick that count as one passer-by, and at most so many
-    _PSEUDOCOUNT = 0.06  # seconds
+    _PSEUDOCOUNT = 0.25  # seconds; so it takes several passers-by to make a usual direction
     _ODDS, _ODDS_RANGE = 2.4, 1.5  # log odds from which a heading is a surprise, and fully one
     _CROSSING = 0.15  # of the surprise at going against the traffic
     _SECTOR = 0.72  # the cosine within which a heading counts; just over that of 45°

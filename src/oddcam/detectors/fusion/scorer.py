@@ -20,7 +20,7 @@ from oddcam.perception import networks
 from oddcam.perception.flow import Motion
 from oddcam.perception.grid import CELL
 from oddcam.perception.observer import Observation, Observer
-from oddcam.perception.tracks import Track
+from oddcam.perception.tracks import Track, effective_number
 from oddcam.video.footage import Frame
 
 _GROWTH = 0.3  # the power by which the cues that have one grow past their thresholds
@@ -46,6 +46,7 @@ class Scorer:
         self.look = LookMonitor(scene.look) if scene.look and can_look else None
         self.features: FrameFeatures | None = None  # of the latest frame, if its motion is known
         self.has_new_look = False
+        self.history = 0.0
         self.raw: Floats = np.zeros((len(cues), *scene.statistics.shape), np.float32)
         self.heats = self.raw
         self._sensitivity, self._scale = sensitivity, scale
@@ -55,8 +56,7 @@ class Scorer:
         self._look_raw = self.raw[len(self.cell_cues) :].copy()
         self.refresh()
 
-    @property
-    def history(self) -> float:
+    def _history(self) -> float:
         """Seconds back to the beginning of the oldest stay that may come to an alarm."""
         stays = [n for n, cue in enumerate(self.cues) if isinstance(cue, Stay)]
         observer = self.observer
@@ -104,6 +104,8 @@ class Scorer:
             self._look()
         self.raw = np.concatenate([raw, self._look_raw * (observer.blindness is None)])
         self.heats = self._scaled(self.raw)
+        if observer.aligned.still:
+            self.history = self._history()
         layers: dict[Kind, Floats] = {}
         for cue, heat in zip(self.cues, self.heats, strict=True):
             if isinstance(cue, Crowd) and not self._is_several(heat, seen):
@@ -129,8 +131,9 @@ class Scorer:
             return True
         if _is_filled(self.observer.covered):
             return False
-        if len(self._movers) < _CROWD_FRAMES or seen.movers >= _SEVERAL:
-            self._movers = [*self._movers[1 - _CROWD_FRAMES :], seen.movers]
+        movers = effective_number(self.observer.tracks, seen.motion) if seen.motion else 0.0
+        if len(self._movers) < _CROWD_FRAMES or movers >= _SEVERAL:
+            self._movers = [*self._movers[1 - _CROWD_FRAMES :], movers]
         return bool(np.median(self._movers) >= _SEVERAL)
 
     def _look(self) -> None:

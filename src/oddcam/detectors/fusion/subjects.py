@@ -64,12 +64,13 @@ class SubjectFinder:
         self._regions: list[_Region] = []
         self._ids = count(-1, -1)
         self._wanted: dict[Owner, _Wanted] = {}
+        self._suspects: list[Track] = []  # those that have raised an alarm
         self._before: dict[int, bytes] = {}
 
     def tracks(self) -> dict[int, Tracked]:
         return {
             each.id: Tracked(self._observer.normalised(each.box), self._label(each.naming.label))
-            for each in self._observer.tracks
+            for each in self._suspects
         }
 
     def find(
@@ -106,6 +107,11 @@ class SubjectFinder:
                 alarms[better] = Alarm(own, said)
                 found[owner] = alarms, Rect.around([known, box]) if kind in _PARTS else known
         alive = {*observer.tracks, *self._regions}
+        self._suspects = [
+            t
+            for t in dict.fromkeys([*self._suspects, *found])
+            if isinstance(t, Track) and t in alive
+        ]
         self._wanted = {owner: time for owner, time in self._wanted.items() if owner in alive}
         for owner in self._wanted:  # an alarm may be over before the next picture comes
             if isinstance(owner, Track) and owner not in found and owner.naming.label is None:
