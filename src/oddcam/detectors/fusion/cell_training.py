@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import label, maximum_filter1d
+from scipy.ndimage import maximum_filter1d
 
 from oddcam.arrays import Bools, Floats
 from oddcam.detectors.calibration import Peaks, incident_level, separate_peaks
@@ -111,8 +111,9 @@ class CellTraining:
         for cue, series, level in zip(
             self._cues, scores.T, self._incident_levels(scores, seconds), strict=True
         ):
-            runs = label(series > level * (_ONSET_OF_SUM if cue.accumulates else _ONSET))[0]
-            found |= np.isin(runs, runs[series > level])
+            is_high = series > level * (_ONSET_OF_SUM if cue.accumulates else _ONSET)
+            runs = np.cumsum(~is_high)
+            found |= is_high & np.isin(runs, runs[series > level])
         return found
 
     def _incident_levels(self, scores: Floats, seconds: float) -> Floats:

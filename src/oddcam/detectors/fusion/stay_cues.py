@@ -57,7 +57,7 @@ class Stay(CellCue):
 
         Where several places have long stays, as in a shopping centre, any place may have one.
         """
-        places, rest = [], highest.copy()
+        places, rest = list[float](), highest.copy()
         while len(places) < _SEVERAL:
             row, column = divmod(int(rest.argmax()), rest.shape[1])
             places.append(float(rest[row, column]))
