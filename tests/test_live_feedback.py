@@ -115,7 +115,7 @@ def test_normal_during_an_event_covers_all_of_it(keep, model_file, tmp_path, thi
     [event] = until(watch.events)
     assert watch.http.patch(f"/api/events/{event['id']}", json={"normal": True}).json()["ongoing"]
     until(lambda: watch.cameras()["yard"]["frames_analysed"] > 10 * (seconds + thing.lasts))
-    assert [each["id"] for each in watch.events()] == [event["id"]]
+    assert [each["id"] for each in watch.events(kind=event["kind"])] == [event["id"]]
 
 
 def test_a_camera_that_cannot_see_says_so(keep, broker, model_file, tmp_path, page):

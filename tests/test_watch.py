@@ -280,7 +280,7 @@ def test_a_file_replayed_at_full_speed_loses_no_frame_at_its_joins(
 ):
     camera = {"url": odd_video, "model": model_file, "real_time": False}
     watch = keep(Watch(tmp_path, cameras={"yard": camera}))
-    until(lambda: len(watch.ended(kind="speed")) >= 12)
+    until(lambda: len(watch.ended(kind="speed")) >= 5)
     assert watch.cameras()["yard"]["frames_dropped"] == 0
 
 

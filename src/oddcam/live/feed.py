@@ -95,7 +95,8 @@ class Feed:
                 continue
             if arrival is None:
                 return
-            packet, backlog = arrival.packet, time.monotonic() - arrival.received
+            packet = arrival.packet
+            backlog = time.monotonic() - arrival.received if self._is_paced else 0  # a file waits
             stamp = packet.pts * connection.tick
             if backlog > _SKIP_DECODING and not needs_keyframe:
                 decoder.skip()
