@@ -14,7 +14,7 @@ from oddcam.arrays import Arrays, Floats, Pixels, Size
 from oddcam.detectors.detection import Detection, Footprint, Kind, Layers
 from oddcam.detectors.feedback import Feedback
 from oddcam.detectors.feeding import ImageFeed
-from oddcam.detectors.figures import Figure, Footage, Panel
+from oddcam.detectors.figures import DeferredFigures, Figure, Footage, Panel
 from oddcam.detectors.model_file import (
     Header,
     Training,
@@ -48,6 +48,7 @@ class Detector(ABC, Generic[S]):
         self.training: Training | None = None
         self.framing: Framing | None = None  # fixed by the first picture
         self.background: Pixels = np.zeros((1, 1), np.uint8)  # the empty scene
+        self.heartbeat: Progress = silent  # told of long work within `score`
         self._feedback = Feedback()
         self._feed: ImageFeed | None = None
 
@@ -158,7 +159,7 @@ class Detector(ABC, Generic[S]):
                 f"to change {fixed[0]}, learn again; a learned model takes only "
                 f"{', '.join(ADJUSTABLE)}"
             )
-        twin = deepcopy(self, {id(self._feed): None})
+        twin = deepcopy(self, {id(self._feed): None, id(self.heartbeat): silent})
         twin.settings = parse_settings(self.settings_type, self.settings.model_dump() | changes)
         twin.cut()
         return twin
@@ -180,6 +181,10 @@ class Detector(ABC, Generic[S]):
     @abstractmethod
     def figures(self, footage: Footage) -> list[Figure]:
         """What the detector has learned, and how it sees `footage`."""
+
+    def figures_behind(self, detection: Detection) -> DeferredFigures:
+        """What lies behind the detection that has just come out. Asking costs next to nothing."""
+        return list
 
     def pattern_map(self, pixels: Pixels) -> Panel | None:
         """The frame as the detector's groups of patches, if it has such groups."""

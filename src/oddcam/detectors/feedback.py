@@ -12,6 +12,7 @@ from oddcam.arrays import Floats
 from oddcam.detectors.detection import Footprint, Kind, Label, Subject
 
 SIGNATURE = "subject"  # its key in a footprint
+CONTEXT = "context"  # likewise; left out where it is 0
 
 _MARGIN = 1.3  # times the marked score, since the same thing never scores quite the same twice
 _REACH = np.ones((5, 5), np.uint8)  # cells around the marked ones, since nor does it take one path
@@ -40,15 +41,17 @@ class Feedback:
     If it says what its subject was like, it holds only for things like that.
     """
 
-    def __init__(self, lessons: Mapping[str, Footprint] | None = None) -> None:
-        self.lessons = dict(lessons or {})
+    def __init__(self, lessons: Mapping[str, Footprint] | None = None, context: int = 0) -> None:
+        self.lessons, self._context = dict(lessons or {}), context
         self._for_anything: dict[tuple[str, tuple[int, ...]], Floats] = {}
         self._for_the_like: list[tuple[Floats, dict[str, Floats]]] = []
         for footprint in self.lessons.values():
+            if np.sum(footprint.get(CONTEXT, 0)) != context:
+                continue
             allowances = {
                 kind: cv2.dilate(np.asarray(heat > 0, "f"), _REACH) * (_MARGIN * heat.max())
                 for kind, heat in footprint.items()
-                if kind != SIGNATURE
+                if kind not in {SIGNATURE, CONTEXT}
             }
             if SIGNATURE in footprint:
                 # Whatever moves oddly also looks a little odd, on one pass and not on the next.
@@ -60,6 +63,9 @@ class Feedback:
             for kind, allowed in allowances.items():
                 key = kind, allowed.shape  # a footprint from a model with another grid fits nothing
                 self._for_anything[key] = np.maximum(self._for_anything.get(key, 1), allowed)
+
+    def within(self, context: int) -> "Feedback":
+        return self if context == self._context else Feedback(self.lessons, context)
 
     def discount(self, kind: Kind, heat: Floats) -> None:
         """Lower `heat`, in place, by what the lessons allow to anything."""

@@ -55,7 +55,7 @@ def event_of(frame: Frame, subjects: Sequence[Subject]) -> Event:
         footprint = packed if len(alarms) == 1 else PackedHeat.of(alarm.heat)
         causes[kind] = Cause(score, score, words, footprint)
     event = Event([moment], moment, moment, causes, frame.crop, frame.source)
-    event.started_at = frame.wall_clock
+    event.started_at, event.context = frame.wall_clock, first.context
     event.before = next((each.before for each in subjects if each.before), None)
     return event
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from oddcam.arrays import Floats, Size
 from oddcam.detectors.detection import Footprint, Kind, Label
-from oddcam.detectors.feedback import SIGNATURE, signature_of
+from oddcam.detectors.feedback import CONTEXT, SIGNATURE, signature_of
 from oddcam.geometry import Rect
 from oddcam.video.framing import Crop
 
@@ -108,6 +108,7 @@ class Event:
     clip: str | None = None
     clip_start: float | None = None  # the source's time at the clip's first frame
     subject: Label | None = None
+    context: int = field(default=0, repr=False)  # its first subject's
     before: bytes | None = field(default=None, repr=False)  # a JPEG, from before the scene changed
     follows: Join | None = field(default=None, repr=False)  # an earlier event of its incident
     left_open: Join | None = field(default=None, repr=False)  # a later one may follow it
@@ -174,6 +175,8 @@ class Event:
             boxes = ((each.boxes[0], each.size) for each in self.moments)
             sizes = [(b.width * b.height / (w * h * area)) ** 0.5 for b, (w, h) in boxes]
             layers[SIGNATURE] = signature_of(sizes, self.subject, colour)
+        if self.context:
+            layers[CONTEXT] = np.array([[self.context]], np.float32)
         return layers
 
     def extend(self, later: "Event") -> None:

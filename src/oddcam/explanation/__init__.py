@@ -55,13 +55,13 @@ def explain(
             still = Frame(detector.background, 0, 0.0, None, detector.background.shape[1::-1])
             footage = Footage([still.pixels], [still], 0)
             text = "Give explain a recording as well, to see the model at work on a real frame."
-            first = Figure(
-                "The scene", f"The pictures below use the empty scene. {text}", [[scene]]
-            )
+            first = [
+                Figure("The scene", f"The pictures below use the empty scene. {text}", [[scene]])
+            ]
         else:
-            footage, focus = choose_footage(detector, recordings, at, progress)
-            first = _verdict(scene, focus, recordings[focus.frame.source].source)
-        figures = [first, *detector.figures(footage)]
+            footage, focus, behind = choose_footage(detector, recordings, at, progress)
+            first = [_verdict(scene, focus, recordings[focus.frame.source].source), *behind()]
+        figures = [*first, *detector.figures(footage)]
         arrays = {panel.name: panel.array for f in figures for row in f.rows for panel in row}
         film = _pattern_film(detector, footage)
         if film:

@@ -11,7 +11,7 @@ from oddcam import api, pipeline
 from oddcam.arrays import Pixels
 from oddcam.detectors.base import Detector
 from oddcam.detectors.detection import Detection
-from oddcam.detectors.figures import Footage
+from oddcam.detectors.figures import DeferredFigures, Footage
 from oddcam.errors import InputError, UsageError
 from oddcam.features.sampling import Reservoir
 from oddcam.progress import Progress, counting
@@ -25,8 +25,11 @@ _SAMPLE = 100
 
 def choose_footage(
     detector: Detector[Any], recordings: Sequence[Recording], at: float | None, progress: Progress
-) -> tuple[Footage, Detection]:
-    """The frame nearest to `at` seconds, or else the most unusual, with its neighbours."""
+) -> tuple[Footage, Detection, DeferredFigures]:
+    """The frame nearest to `at` seconds, or else the most unusual, with its neighbours.
+
+    What lies behind its score is taken in passing, since a replay would lose the long stays.
+    """
     if at is not None and not (math.isfinite(at) and at >= 0):
         raise UsageError(f"the time must be 0 or more seconds, not {at:g}")
     if at is not None and len(recordings) > 1:
@@ -40,6 +43,7 @@ def choose_footage(
     best: Detection | None = None
     run: list[Frame] = []
     focus = 0
+    behind: DeferredFigures = list
     reports: dict[int, ReadReport] = {}
     frames = analysed_frames(
         whole(recordings), detector, counting("Scanning", recordings, progress), reports
@@ -53,6 +57,7 @@ def choose_footage(
         sample.add(found.frame.pixels)
         if best is None or merit(found) > merit(best):
             best, run, focus = found, list(recent), len(recent) - 1
+            behind = detector.figures_behind(found)
         elif len(run) <= focus + _AROUND and found.frame.source == best.frame.source:
             run.append(found.frame)
         elif at is not None:
@@ -62,4 +67,4 @@ def choose_footage(
     api.warn_about(reports.values())
     if at is not None and at > (duration := reports[0].duration):
         raise UsageError(f"{recordings[0].source} ends at {duration:.1f} s, before {at:g} s")
-    return Footage(sample.items(), run, focus), best
+    return Footage(sample.items(), run, focus), best, behind

@@ -8,6 +8,7 @@ import numpy as np
 
 from oddcam.arrays import Floats, Pixels
 from oddcam.detectors.figures import Panel
+from oddcam.perception.stills import Still
 
 _COLOURS = {"heat": "inferno", "signed": "RdBu_r", "activations": "viridis"}
 
@@ -23,7 +24,10 @@ class Key(NamedTuple):
 def draw(panel: Panel) -> Pixels:
     """Grey or RGB, with a pixel for each element unless there is a frame under it."""
     if panel.style == "picture":
-        return _as_bytes(panel.array)
+        image = _as_bytes(panel.array)
+        return image if panel.chroma is None else Still(image, panel.chroma).rgb()
+    if panel.style == "paths" and panel.under is not None:
+        return _paths(panel.array, panel.under)
     if panel.style == "filters":
         return _as_bytes(_filter_sheet(panel.array))
     if panel.style == "arrows" and panel.under is not None:
@@ -65,7 +69,7 @@ def _colours(name: str, values: Floats) -> Pixels:
 
 def _arrows(arrows: Floats, under: Pixels) -> Pixels:
     """At every third place, the arrows that are at least half as long as its longest."""
-    image = cv2.resize(np.dstack([under // 2] * 3), None, fx=2, fy=2)
+    image = _canvas(under)
     cell, lengths = image.shape[1] / arrows.shape[2], np.linalg.norm(arrows, axis=-1)
     longest = lengths.max(axis=0)
     for number, row, column in np.argwhere((lengths >= longest / 2) & (longest > 0)):
@@ -76,6 +80,24 @@ def _arrows(arrows: Floats, under: Pixels) -> Pixels:
             ends = start.astype(int).tolist(), end.astype(int).tolist()
             cv2.arrowedLine(image, *ends, colour.tolist(), 2, cv2.LINE_AA, tipLength=0.4)
     return np.asarray(image, np.uint8)
+
+
+def _paths(paths: Floats, under: Pixels) -> Pixels:
+    """Each is coloured by its heading, as the arrows are."""
+    image = _canvas(under)
+    for path in paths * image.shape[1::-1]:
+        across, down = path[-1] - path[0]
+        hue = math.atan2(down, across) / math.tau % 1
+        colour = (_colours("hsv", np.array([hue]))[0] // 2 + 127).tolist()
+        points = path.round().astype(np.int32)
+        cv2.polylines(image, [points], False, colour, 2, cv2.LINE_AA)
+        cv2.circle(image, points[-1].tolist(), 5, colour, -1, cv2.LINE_AA)
+    return image
+
+
+def _canvas(under: Pixels) -> Pixels:
+    """Dimmed, and twice as large for the sake of thin lines."""
+    return np.asarray(cv2.resize(np.dstack([under // 2] * 3), None, fx=2, fy=2), np.uint8)
 
 
 def _filter_sheet(filters: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import pickle
 import tempfile
+import weakref
 import zlib
 from collections.abc import Iterator
 from typing import Generic, TypeVar
@@ -16,6 +17,7 @@ class Spool(Generic[T]):
         self._limits = most_items, most_bytes
         # It has no name, so nobody else can write what is unpickled, and a crash leaves nothing.
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
         self._extents: list[tuple[int, int]] = []
         self._offered, self._stride = 0, 1
 

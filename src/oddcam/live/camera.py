@@ -144,7 +144,10 @@ class _CameraWorker:
 
     def _watch(self, model: Detector[Any]) -> None:
         """Until the camera goes offline, the areas change, or it is told to learn or to stop."""
-        detector = self._model = model.copy(**self._settings.adjustable(self._overrides))
+        detector = model.copy(**self._settings.adjustable(self._overrides))
+        if detector.settings == model.settings:
+            detector = model  # a copy would lose a new view that is half learned
+        self._model, detector.heartbeat = detector, lambda *_: self._reporter.beat()
         self._settings.teach(detector, self._overrides)
         self._reporter.status.crop = detector.framing.crop if detector.framing else None
         pending: deque[Picture] = deque(maxlen=_MOST_PENDING)

@@ -11,7 +11,7 @@ from oddcam.perception.background import BackgroundModel, GainOffset
 from oddcam.perception.rain import Rain
 from oddcam.perception.stabilising import camera_motion, displacement, stabilised
 from oddcam.perception.stills import NEUTRAL, Still
-from oddcam.perception.visibility import MOVED
+from oddcam.perception.tampering import MOVED
 from oddcam.video.footage import Frame
 from oddcam.video.framing import Framing
 from oddcam.video.halving import shrunk

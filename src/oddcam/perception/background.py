@@ -8,9 +8,9 @@ import numpy as np
 from oddcam.arrays import Arrays, Floats, Pixels
 from oddcam.features.structure import structure_of
 from oddcam.perception.stills import NEUTRAL
+from oddcam.perception.tampering import MOST_GAIN, ViewSignature
 from oddcam.video.halving import shrunk
 
-MOST_GAIN = 8.0  # a picture that is darker by more than this shows only noise
 _MISFIT = 16  # grey levels by which a cell does not fit
 _INLIER = 1.5  # times the mean error, within which a cell counts in the next fit
 _PLAIN = 0.002  # weight of the squared mean beside the variance, which a plain scene lacks
@@ -45,6 +45,7 @@ class BackgroundModel:
         seen: Floats | None = None,
     ) -> None:
         self.updates = updates
+        self.noisy_frames = np.zeros(2)  # of the frames counted: those with noise all over, and all
         self._followed = 0 if seen is None else updates
         self.noise = np.zeros(picture.shape, np.float32) if noise is None else noise
         # The share of the time for which each pixel has looked like this.
@@ -56,6 +57,10 @@ class BackgroundModel:
     @property
     def brightness(self) -> float:
         return float(self._coarse.mean())
+
+    @property
+    def noisy_share(self) -> float:
+        return float(self.noisy_frames[0] / (self.noisy_frames[1] + 1))
 
     @property
     def chroma_or_grey(self) -> Pixels:
@@ -121,6 +126,7 @@ class BackgroundModel:
             "picture": self.picture,
             "updates": updates,
             "noise": self.noise,
+            "noisy_frames": self.noisy_frames,
             "seen": self.seen,
             **colour,
         }
@@ -128,18 +134,21 @@ class BackgroundModel:
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         updates = arrays["updates"].item()
-        return cls(
+        model = cls(
             arrays["picture"],
             updates,
             arrays.get("chroma"),
             arrays.get("noise"),
             arrays.get("seen"),
         )
+        model.noisy_frames += arrays.get("noisy_frames", 0)
+        return model
 
     def _refresh(self) -> None:
         self.picture: Pixels = self._luma.round().astype(np.uint8)
         self.chroma = None if self._chroma is None else self._chroma.round().astype(np.uint8)
         self._coarse = shrunk(self.picture, 4).astype(np.float32).ravel()
+        self.signature = ViewSignature(self.picture)
         self.edges = structure_of(self.picture)
         self.corners = _corners(self.picture)
 

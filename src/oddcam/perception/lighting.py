@@ -9,7 +9,7 @@ from oddcam.features.structure import agreement, structure_of
 from oddcam.perception.alignment import chroma_of
 from oddcam.perception.background import BackgroundModel
 from oddcam.perception.observer import Observer
-from oddcam.perception.visibility import view_fault
+from oddcam.perception.tampering import view_fault
 from oddcam.video.footage import Frame
 from oddcam.video.halving import shrunk
 from oddcam.video.picture import Scaler
@@ -31,6 +31,7 @@ class BackgroundLearner:
         still, background = observer.aligned.still, observer.aligner.background
         if still is None or observer.blindness:
             return
+        background.noisy_frames += (observer.view.is_noisy, 1)
         fits = observer.aligned.fit.misfit < _OTHER_LIGHT
         if fits or self._fitted_at is None or self._fitted_at[0] is not observer:
             self._fitted_at = observer, observer.clock
@@ -72,10 +73,7 @@ def first_background(frames: Sequence[Frame]) -> BackgroundModel:
 
 def is_same_view(background: BackgroundModel, others: Sequence[BackgroundModel]) -> bool:
     """Whether it shows what one of them does, as sharply and in the same place."""
-    return any(
-        view_fault(background.picture, background.edges, background.brightness, each) is None
-        for each in others
-    )
+    return any(view_fault(background.signature, each.signature) is None for each in others)
 
 
 def is_other_light(one: BackgroundModel, other: BackgroundModel) -> bool:

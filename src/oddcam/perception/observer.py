@@ -54,7 +54,7 @@ class Observer:
         self.recent: RecentBackground | None = None
         self.is_cut = False
         self._ids = count(1)
-        self._view = ViewMonitor()
+        self.view = ViewMonitor()
         self._stationary: StationaryObjects | None = None
         self._picture: tuple[Picture, Rect] | None = None  # with the part that is analysed
         self._stays = Stays()
@@ -64,7 +64,7 @@ class Observer:
 
     @property
     def blindness(self) -> Blindness | None:
-        return self._view.blindness
+        return self.view.blindness
 
     @property
     def tracks(self) -> list[Track]:
@@ -85,13 +85,12 @@ class Observer:
             self._picture, self.still = (frame.picture, Rect(*frame.crop)), aligned.still
         elif self._picture is None:
             self.still = Still(aligned.pixels, aligner.background.chroma_or_grey)
-        if aligned.still or aligned.is_relit or self.blindness:
-            others = (each for each in aligner.backgrounds if each is not aligner.background)
-            backgrounds = [aligner.background, *others]
-            self._view.check(frame, aligned.half, aligned.moved, backgrounds, self.clock)
+        self.view.step(frame, aligned, aligner, self.tracks, self.clock)
         if self.blindness or frame.elapsed is None or frame.is_still:
             self._flow = SparseFlow()
         if self.blindness:
+            if self.blindness.has_lasted:  # whoever is there afterwards may be someone else
+                self._tracker, self._stays = Tracker(self._ids), Stays()
             self._stepped_at = self.clock
             return Observation(elapsed, frame.wall_clock)
         if frame.is_still:

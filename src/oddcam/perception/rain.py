@@ -1,16 +1,22 @@
-"""Taking rain and snow out of the picture."""
+"""Deraining: taking rain and snow out of the picture.
+
+A drop is thin, and brightens a pixel for one frame. So the picture is clipped to the brighter of
+its morphological opening and the frame before: a white top-hat, joined with a temporal minimum.
+"""
 
 import cv2
 import numpy as np
 
 from oddcam.arrays import Bools, Pixels
 
-_THIN = np.ones((5, 5), np.uint8)  # drops and flakes are narrower
-_SQUARE = np.ones((3, 3), np.uint8)
-_LEAST_CONTRAST = 12
-_BLOCK = 32  # pixels
-_WIDESPREAD = 0.15  # of the blocks
-_LINGERING = 2.0  # seconds
+_OPENING = np.ones((5, 5), np.uint8)  # pixels; drops and flakes are narrower, and people wider
+_JITTER = np.ones((3, 3), np.uint8)  # pixels; a bright edge that trembles within this is no drop
+_LEAST_CONTRAST = 12  # grey levels; sensor noise and a codec's ringing are fainter
+_BLOCK = 32  # pixels; about a walker, so that one mover touches few blocks
+_SPECK_AREA = 2  # pixels of a block; one alone may be noise
+_MOVER_AREA = 24  # pixels of a block that change though opened, which shows a solid mover there
+_WIDESPREAD = 0.15  # share of the blocks; insects and distant movers are in fewer
+_LINGERING = 2.0  # seconds; light rain misses some frames, and the filter must not flutter
 
 
 class Rain:
@@ -28,19 +34,19 @@ class Rain:
         self._dry_for = 0.0 if _shows_drops(pixels, before) else self._dry_for + elapsed
         if self._dry_for >= _LINGERING:
             return None
-        return np.asarray(cv2.min(pixels, cv2.max(_solid(pixels), before)), np.uint8)
+        return np.asarray(cv2.min(pixels, cv2.max(_opened(pixels), before)), np.uint8)
 
 
 def _shows_drops(pixels: Pixels, before: Pixels) -> bool:
-    has_specks = _blocks_with(cv2.subtract(pixels, cv2.dilate(before, _SQUARE)), 2)
+    has_specks = _blocks_with(cv2.subtract(pixels, cv2.dilate(before, _JITTER)), _SPECK_AREA)
     if np.count_nonzero(has_specks) < _WIDESPREAD * has_specks.size:
         return False
-    has_specks &= ~_blocks_with(cv2.absdiff(_solid(pixels), _solid(before)), 24)
+    has_specks &= ~_blocks_with(cv2.absdiff(_opened(pixels), _opened(before)), _MOVER_AREA)
     return bool(np.count_nonzero(has_specks) >= _WIDESPREAD * has_specks.size)
 
 
-def _solid(pixels: Pixels) -> Pixels:
-    return np.asarray(cv2.morphologyEx(pixels, cv2.MORPH_OPEN, _THIN), np.uint8)
+def _opened(pixels: Pixels) -> Pixels:
+    return np.asarray(cv2.morphologyEx(pixels, cv2.MORPH_OPEN, _OPENING), np.uint8)
 
 
 def _blocks_with(difference: cv2.typing.MatLike, least_pixels: int) -> Bools:

@@ -1,49 +1,56 @@
-"""Tamper detection: whether the camera can see the learned view, and if not, why."""
+"""Whether the camera can see the learned view, and if it has not for a while, why."""
 
-import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from oddcam.arrays import Floats, Pixels
-from oddcam.features.structure import agreement, has_structure, local_agreement, structure_of
-from oddcam.perception.background import MOST_GAIN, BackgroundModel
-from oddcam.perception.light import SQUARE
+from oddcam.arrays import Pixels
+from oddcam.features.structure import has_structure
+from oddcam.perception.alignment import Aligned, Aligner
+from oddcam.perception.background import BackgroundModel
+from oddcam.perception.freezing import FreezeDetector
+from oddcam.perception.tampering import MOST_GAIN, MOVED, Fault, ViewSignature, view_fault
+from oddcam.perception.tracks import Track
 from oddcam.video.footage import Frame
+from oddcam.video.halving import shrunk
 
-Fault = Literal["covered", "partly covered", "dark", "blurred", "frozen", "moved"]
+# Stored lessons know a fault by its place here, so a new one goes last.
 WORDS: dict[Fault, str] = {
     "covered": "the camera is covered, or sees nothing",
     "partly covered": "most of the view is covered",
     "dark": "the picture is black: the camera is covered, or has no light",
-    "blurred": "the picture is out of focus",
+    "night": "it is too dark to judge",
+    "blurred": "the picture is blurred: the lens is out of focus",
     "frozen": "the picture is frozen",
     "moved": "the camera has been moved: the view is not the learned one",
 }
 
-MOVED = 0.04  # of the view's width; a camera shakes less
-SAME_VIEW = 0.27  # share of the learned edges that must be seen
-_BLOCKS = 8, 6  # across and down
-_BLOCK_LOST, _BLOCK_INTACT = 0.2, 0.5  # share of a block's edges that are seen
-_MOSTLY = 0.5  # share of the view
-_SOME = 0.12  # share of the blocks with edges, that a turned camera does not match by chance
-_OUT_OF_FOCUS = 0.45  # fine detail that is left, relative to coarse
-_DARK = 28  # grey level
-_NIGHTFALL = 180.0  # seconds; dusk takes longer to take two thirds of the light
-_DAYTIME = range(9, 16)  # hours in which it is not night wherever people live
+# Seconds before it is said. Something large may pass close by, a lens may hunt for focus, and a
+# stream may stall.
+_PATIENCE: dict[Fault, float] = {"partly covered": 3.0, "blurred": 4.0, "frozen": 10.0}
+_USUAL_PATIENCE = 1.5
 _GREY = range(100, 157)  # grey levels of a stream that has lost packets
 _GREY_FOR = 5.0  # seconds until its next keyframe
-# Seconds before it is said. Something large may pass close by, and a lens may hunt for focus.
-_PATIENCE: dict[Fault, float] = {"partly covered": 3.0, "blurred": 4.0, "frozen": 0.0}
-_USUAL_PATIENCE = 1.5
+_VOTING = 1.5  # seconds of checks that name the fault; a turning camera is a blur at first
+_BLACK = 20  # grey level of the mean
+_DIM = 0.5  # of the learned brightness; exposure control holds more until the light has gone
+# Seconds within which no dusk takes half of the day's light, and half of what is left of it.
+_FADE, _SWITCH = 90.0, 3.0
+_LEAST_DROP = 8  # grey levels; the dark flickers by less
+_DAYTIME = range(10, 15)  # hours in which it is light in all but the polar winter
+_NO_COLOUR = 3  # chroma levels between the extremes of an infrared picture
 
 
 class Blindness(NamedTuple):
     fault: Fault
-    is_alarm: bool  # it has lasted, and is not just the night
+    has_lasted: bool
+    shows_a_view: bool  # though not the learned one
+
+    @property
+    def is_alarm(self) -> bool:
+        return self.has_lasted and self.fault != "night"
 
     @property
     def words(self) -> str:
@@ -51,89 +58,132 @@ class Blindness(NamedTuple):
 
 
 class ViewMonitor:
+    """Knows one unbroken recording."""
+
     def __init__(self) -> None:
         self.blindness: Blindness | None = None
+        self._freezing = FreezeDetector()
         self._since = 0.0
+        self._votes: deque[tuple[float, Fault]] = deque()
         self._light: deque[tuple[float, float]] = deque()  # times and brightnesses
-        self._is_night = False
 
-    def check(
+    @property
+    def is_noisy(self) -> bool:
+        return self._freezing.is_noisy
+
+    @property
+    def history(self) -> float:
+        """Seconds back to the signs that a frozen picture is known by."""
+        return self._freezing.lifeless_for if self._freezing.is_frozen else 0.0
+
+    @property
+    def lost_for(self) -> float:
+        """Seconds, up to the latest check."""
+        return self._votes[-1][0] - self._since if self.blindness else 0.0
+
+    def step(
         self,
         frame: Frame,
-        half: Pixels,
-        moved: float,
-        backgrounds: Sequence[BackgroundModel],
+        aligned: Aligned,
+        aligner: Aligner,
+        tracks: Sequence[Track],
         clock: float,
     ) -> None:
-        """`half` has the gain and the position of the first of `backgrounds`."""
-        brightness, edges = cv2.mean(frame.pixels)[0], structure_of(half)
-        fault: Fault | None = "moved"
-        if moved < MOVED:
-            faults = (view_fault(half, edges, brightness, each) for each in backgrounds)
-            fault = next(faults)
-            fault = None if fault is None or None in faults else fault
-        is_falling = self._is_falling(brightness, clock)
-        if fault is None:
-            self.blindness, self._is_night = None, False
+        if frame.is_still:
+            self._freezing = FreezeDetector()
+        else:
+            self._freezing.step(frame.pixels, frame.elapsed or 0.0, tracks, aligner.background)
+        has_thawed = self._is("frozen") and not self._freezing.is_frozen
+        is_doubtful = self.blindness and not self.blindness.has_lasted and not self._is("frozen")
+        if not (aligned.still or aligned.is_relit or has_thawed or is_doubtful):
             return
-        if not has_structure(structure_of(frame.pixels)):
-            fault = "covered"
-        if brightness < _DARK:
-            fault = "dark"
-        if self.blindness is None:
-            self._since = clock
-            is_dim = np.median(frame.pixels[::4, ::4]) < _DARK
-            self._is_night = bool(is_dim) and self._may_be_night(frame, is_falling)
-        hour = frame.wall_clock.hour if frame.wall_clock else None
-        self._is_night &= hour not in _DAYTIME or frame.is_still
+        half = shrunk(frame.pixels, 2)
+        seen = ViewSignature(half)
+        fault = self._fault(seen, aligned, aligner)
+        self._note_light(seen.brightness, clock)
+        if fault and self._is_night(frame, seen, aligned, aligner.background):
+            fault = "night"
+        if fault is None and self._freezing.is_frozen:
+            fault = "frozen"
+        if fault is None:
+            self.blindness = None
+        else:
+            self._suffer(fault, seen, clock)
+
+    def _is(self, fault: Fault) -> bool:
+        return self.blindness is not None and self.blindness.fault == fault
+
+    def _fault(self, seen: ViewSignature, aligned: Aligned, aligner: Aligner) -> Fault | None:
+        was_lost = bool(self.blindness and self.blindness.has_lasted) and not self._is("frozen")
+        if all(MOST_GAIN * (seen.brightness + 1) < e.brightness for e in aligner.backgrounds):
+            return "dark"
+        fault: Fault | None = "moved"
+        if aligned.moved < MOVED:
+            known, steadied = aligner.background.signature, ViewSignature(aligned.half)
+            if view_fault(steadied, known, was_lost) is None:
+                return None
+            # A cover upsets the gain that the aligned picture was given.
+            fault = view_fault(seen, known, was_lost)
+            others = (e.signature for e in aligner.backgrounds if e is not aligner.background)
+            if fault is None or not all(view_fault(steadied, each, was_lost) for each in others):
+                return None
+        return "dark" if seen.brightness < _BLACK else fault
+
+    def _suffer(self, fault: Fault, seen: ViewSignature, clock: float) -> None:
+        before, votes = self.blindness, self._votes
+        # The night, and a picture that has only stopped, are not the start of another fault.
+        if before is None or any((fault == e) != self._is(e) for e in ("night", "frozen")):
+            before, self._since = None, clock
+            votes.clear()
+        votes.append((clock, fault))
+        while clock - votes[0][0] > _VOTING:
+            votes.popleft()
+        fault = Counter(each for _, each in reversed(votes)).most_common(1)[0][0]
         patience = _PATIENCE.get(fault, _USUAL_PATIENCE)
-        if fault == "covered" and round(brightness) in _GREY:
+        if fault == "covered" and round(seen.brightness) in _GREY:
             patience = _GREY_FOR
-        was_alarm = self.blindness is not None and self.blindness.is_alarm
-        is_alarm = was_alarm or (clock - self._since >= patience and not self._is_night)
-        self.blindness = Blindness("dark" if self._is_night else fault, is_alarm)
+        has_lasted = bool(before and before.has_lasted) or clock - self._since >= patience
+        shows_a_view = fault not in {"covered", "dark", "frozen"} and has_structure(seen.edges)
+        self.blindness = Blindness(fault, has_lasted, shows_a_view)
 
-    def _is_falling(self, brightness: float, clock: float) -> bool:
-        light = self._light
-        light.append((clock, brightness))
-        while clock - light[0][0] > _NIGHTFALL:
-            light.popleft()
-        return brightness < _DARK * 2 and max(each for _, each in light) > 3 * brightness
+    def _note_light(self, brightness: float, clock: float) -> None:
+        self._light.append((clock, brightness))
+        while clock - self._light[0][0] > _FADE:
+            self._light.popleft()
 
-    def _may_be_night(self, frame: Frame, is_falling: bool) -> bool:
-        is_watched_long = self._light[-1][0] - self._light[0][0] > 1
-        return frame.is_still or (not is_falling and (is_watched_long or bool(frame.wall_clock)))
+    def _is_night(
+        self, frame: Frame, seen: ViewSignature, aligned: Aligned, known: BackgroundModel
+    ) -> bool:
+        """Dim, and not suddenly so; or infrared, which does come suddenly."""
+        if frame.wall_clock and frame.wall_clock.hour in _DAYTIME:
+            return False
+        if self.blindness and self.blindness.is_alarm:
+            return False
+        may_be_late = frame.is_still or frame.wall_clock is not None
+        is_infrared = (
+            aligned.still is not None
+            and _is_grey(aligned.still.chroma)
+            and not _is_grey(known.chroma_or_grey)
+            and has_structure(seen.edges)
+        )
+        if is_infrared and may_be_late:
+            return True
+        if self._is("night") and aligned.still is None:
+            return True
+        if seen.brightness > max(_DIM * known.brightness, _BLACK):
+            return False
+        if frame.is_still or self._is("night"):
+            return True
+        if self.blindness or len(self._light) == 1:
+            return may_be_late and self.blindness is None
+        return not self._has_faded(seen.brightness, known.brightness)
+
+    def _has_faded(self, brightness: float, learned: float) -> bool:
+        times, levels = np.transpose(self._light)
+        lately = levels[times >= times[-1] - _SWITCH].max()
+        is_switched = lately > max(2 * brightness, brightness + _LEAST_DROP)
+        return bool(is_switched or levels.max() - brightness > max(learned / 2, _LEAST_DROP))
 
 
-def view_fault(
-    half: Pixels, edges: Floats, brightness: float, known: BackgroundModel
-) -> Fault | None:
-    if not has_structure(known.edges):  # a plain view can only tell that it went black
-        return None if MOST_GAIN * (brightness + 1) >= known.brightness else "dark"
-    seen, has_edges = local_agreement(known.edges, edges, _BLOCKS)
-    is_lost = has_edges & (seen < _BLOCK_LOST)
-    intact = np.count_nonzero(has_edges & (seen > _BLOCK_INTACT)) / max(has_edges.sum(), 1)
-    if agreement(known.edges, edges) < SAME_VIEW and intact < _SOME:
-        return "blurred" if _coarse_likeness(half, known.picture) > 0.8 else "moved"
-    # A plain block, such as the sky, shares the fate of the blocks around it.
-    lost, judged = (cv2.GaussianBlur(each.astype("f"), (0, 0), 1) for each in (is_lost, has_edges))
-    if np.where(has_edges, is_lost, lost > judged / 2).mean() >= _MOSTLY and intact >= _SOME:
-        return "partly covered"
-    if _detail(half) < _OUT_OF_FOCUS * _detail(known.picture):
-        return "blurred"
-    return "moved" if agreement(known.edges, edges) < SAME_VIEW else None
-
-
-def _coarse_likeness(one: Pixels, other: Pixels) -> float:
-    """The correlation of what is left of two pictures when both are far out of focus."""
-    small = (cv2.resize(each, (24, 16), interpolation=cv2.INTER_AREA) for each in (one, other))
-    ours, theirs = (cv2.Laplacian(cv2.blur(each, (3, 3)), cv2.CV_32F).ravel() for each in small)
-    return float(ours @ theirs) / math.sqrt(float(ours @ ours) * float(theirs @ theirs) + 1)
-
-
-def _detail(half: Pixels) -> float:
-    """The strongest curvature relative to the strongest slope. Light changes both alike."""
-    fine = cv2.convertScaleAbs(cv2.Laplacian(half, cv2.CV_16S))
-    coarse = cv2.morphologyEx(half, cv2.MORPH_GRADIENT, SQUARE, iterations=3)
-    fine_level, coarse_level = (np.quantile(each.ravel()[::5], 0.97) for each in (fine, coarse))
-    return float(fine_level) / (float(coarse_level) + 1)
+def _is_grey(chroma: Pixels) -> bool:
+    return bool(np.ptp(shrunk(chroma, 4), axis=(0, 1)).max() <= _NO_COLOUR)

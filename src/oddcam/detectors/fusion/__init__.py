@@ -1,36 +1,41 @@
 """`fusion`: cues of motion, staying and look, each judged against its own place, then combined."""
 
+import math
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from typing import Annotated, Any
 
 import cv2
 import numpy as np
 from pydantic import Field, field_validator
 
-from oddcam.arrays import Arrays, Size, each_within, numbered
+from oddcam.arrays import Arrays, Floats, Size
 from oddcam.detectors.base import Detector
-from oddcam.detectors.detection import Alarm, Detection, Subject
-from oddcam.detectors.figures import Figure, Footage
-from oddcam.detectors.fusion import figures, migration
-from oddcam.detectors.fusion.adapting import Adapter
+from oddcam.detectors.detection import ALARM, Alarm, Detection, Layers, Subject
+from oddcam.detectors.figures import DeferredFigures, Figure, Footage
+from oddcam.detectors.fusion import figures, frame_figures, migration
 from oddcam.detectors.fusion.cue import Cue
 from oddcam.detectors.fusion.cues import CUES
 from oddcam.detectors.fusion.scene import SceneModel
 from oddcam.detectors.fusion.scorer import Scorer
 from oddcam.detectors.fusion.training import SceneLearner
+from oddcam.detectors.fusion.views import NewViewLearner, View, Views
 from oddcam.detectors.model_file import Header
 from oddcam.detectors.settings import SEPARATED, Settings
 from oddcam.detectors.view import watched_mask
 from oddcam.perception.grid import CELL
-from oddcam.perception.lighting import BackgroundLearner
+from oddcam.perception.lighting import BackgroundLearner, add_background
 from oddcam.perception.stationary import LONGEST_STAY
+from oddcam.perception.visibility import WORDS, Blindness
 from oddcam.progress import Progress
 from oddcam.video.footage import Frame
 
 _SETTLING = 15.0  # seconds after which little remains of a cut
 _PICTURE_INTERVAL = 0.5  # seconds
-_BLIND_SCORE = 3.0
+_BLIND_SCORE = 3.0  # above most incidents, since a blind camera may hide any of them
+_SEARCH_INTERVAL = 5.0  # seconds between looks for the first view; each takes a millisecond or two
+_SAID = 8.0  # seconds of a lost view, by which its alarm has been on for a few
 
 
 class FusionSettings(Settings):
@@ -56,14 +61,22 @@ class Fusion(Detector[FusionSettings]):
 
     def __init__(self, settings: FusionSettings) -> None:
         super().__init__(settings)
-        self.scenes: list[SceneModel] = []
-        self._adapters: list[Adapter] = []
+        self._views = Views()
+        self._view: View | None = None  # the one that `_scorer` is for
         self._scorer: Scorer | None = None
         self._lighting = BackgroundLearner()
+        self._new_view: NewViewLearner | None = None
+        self._since_search = 0.0  # seconds
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy starts a new recording, and what the networks are asked cannot be copied."""
-        return self.__dict__ | {"_scorer": None, "_lighting": BackgroundLearner()}
+        fresh = {"_scorer": None, "_new_view": None, "_lighting": BackgroundLearner()}
+        return self.__dict__ | fresh
+
+    @property
+    def scenes(self) -> list[SceneModel]:
+        """One for each view that it knows, in the order of learning."""
+        return [each.scene for each in self._views.in_order]
 
     @property
     def cues(self) -> list[Cue]:
@@ -82,11 +95,13 @@ class Fusion(Detector[FusionSettings]):
         return _SETTLING
 
     def figures(self, footage: Footage) -> list[Figure]:
-        twin = self.copy()
-        for frame in footage.run[: footage.focus + 1]:
-            twin.score(frame)
-        assert twin._scorer
-        return figures.draw(twin._scorer, footage, self.background)
+        view = self._views.current
+        others = [each.scene for each in self._views.in_order if each is not view]
+        return figures.of_scene(view.scene, self.cues, others)
+
+    def figures_behind(self, detection: Detection) -> DeferredFigures:
+        assert self._scorer
+        return frame_figures.Evidence.of(self._scorer, detection).figures
 
     def _frame_size(self, seen: Size) -> Size:
         scale = self.settings.size / max(seen)
@@ -104,41 +119,95 @@ class Fusion(Detector[FusionSettings]):
             for frame in frames:
                 learner.add(frame, watched_mask(self.settings, frame, _grid(frame.pixels.shape)))
             scene = learner.learn(progress, span)
-        self.scenes, self._adapters = [scene], [Adapter(self.cues, scene.statistics.ground)]
-        self.background = np.asarray(
-            cv2.resize(scene.backgrounds[0].picture, None, fx=2, fy=2), "B"
-        )
+        self._views, self._new_view = Views([View.of(0, scene, self.cues)]), None
+        self._use(self._views.current)
 
     def _score(self, frame: Frame, adapt: bool) -> list[Detection]:
-        settings, shape = self.settings, _grid(frame.pixels.shape)
-        if self._scorer is None:
-            self._scorer = Scorer(
-                self.scenes[0], self.cues, settings.sensitivity, settings.threshold or 1
-            )
-        scorer = self._scorer
-        layers = self._discounted(frame, scorer.step(frame, watched_mask(settings, frame, shape)))
+        watched = watched_mask(self.settings, frame, _grid(frame.pixels.shape))
+        scorer = self._scorer or self._begin(self._views.current)
+        layers = scorer.step(frame, watched)
+        if view := self._other_view(frame, watched, scorer, adapt):
+            scorer = self._begin(view)
+            layers = scorer.step(frame, watched)
+            if adapt:
+                self._use(view)
+        assert self._view
         if blindness := scorer.observer.blindness:
-            if blindness.is_alarm:
-                layers |= self._discounted(frame, {"view-changed": np.full(shape, _BLIND_SCORE)})
-            heat = layers.get("view-changed")
-            subjects = (
-                [Subject({"view-changed": Alarm(heat, blindness.words)})]
-                if heat is not None and heat.max() >= 1
-                else []
-            )
-            return [Detection.of(frame, layers, subjects, unjudged=blindness.words)]
+            return [self._blind(frame, layers, blindness, scorer.observer.view.history)]
+        context = self._view.number
+        self._feedback = self._feedback.within(context)
+        layers = self._discounted(frame, layers)
         found = scorer.subjects.find(
             layers, scorer.words, scorer.look.changes if scorer.look else None
         )
-        subjects = [s for each in found if (s := self._feedback.uncovered(each, layers)).alarms]
+        subjects = [
+            replace(s, context=context)
+            for each in found
+            if (s := self._feedback.uncovered(each, layers)).alarms
+        ]
         detection = Detection.of(
             frame, layers, subjects, scorer.subjects.tracks(), history=scorer.history
         )
         if adapt:
             scorer.scene.hours.see(frame.wall_clock)
-            self._adapters[0].take(scorer, bool(found))
+            self._view.adapter.take(scorer, bool(found))
             self._lighting.step(scorer.observer, frame)
         return [detection]
+
+    def _begin(self, view: View) -> Scorer:
+        settings, self._view, self._since_search = self.settings, view, math.inf
+        self._scorer = Scorer(view.scene, self.cues, settings.sensitivity, settings.threshold or 1)
+        return self._scorer
+
+    def _use(self, view: View) -> None:
+        """Later recordings begin with it."""
+        self._views.use(view)
+        self._new_view = None
+        self.background = np.asarray(
+            cv2.resize(view.scene.backgrounds[0].picture, None, fx=2, fy=2), "B"
+        )
+
+    def _other_view(
+        self, frame: Frame, watched: Floats | None, scorer: Scorer, adapt: bool
+    ) -> View | None:
+        """The view to change to: a known one that has come back, or one that is newly learned."""
+        blindness, (first, *later) = scorer.observer.blindness, self._views.in_order
+        self._since_search += frame.elapsed or 0.0
+        is_lost = blindness is not None and blindness.shows_a_view
+        if frame.picture and (is_lost or self._since_search >= _SEARCH_INTERVAL):
+            self._since_search = 0.0
+            # A sharp or whole picture also fits a view that was learned blurred or covered, so the
+            # first is always sought. Going back to a later one is news, and is said before.
+            is_said = is_lost and (not adapt or scorer.observer.view.lost_for >= _SAID)
+            for view in (first, *later) if is_said else (first,):
+                if view is not self._view and view.is_shown_by(frame):
+                    return view
+        if blindness is None:
+            self._new_view = None
+        elif adapt and (blindness.has_lasted or self._new_view):
+            self._new_view = self._new_view or NewViewLearner(self.cues)
+            if scene := self._new_view.take(frame, watched, blindness, self.heartbeat):
+                if blindness.fault != "night":
+                    return self._views.add(scene, self.cues)
+                add_background(scorer.scene.backgrounds, frame)
+                return self._view
+        return None
+
+    def _blind(
+        self, frame: Frame, layers: Layers, blindness: Blindness, history: float
+    ) -> Detection:
+        """Each fault has a context of its own, so that a lesson on one silences no other."""
+        layers, subjects = self._discounted(frame, layers), []
+        if blindness.is_alarm:
+            context = -1 - list(WORDS).index(blindness.fault)
+            self._feedback = self._feedback.within(context)
+            alarm = np.full(_grid(frame.pixels.shape), _BLIND_SCORE, np.float32)
+            layers |= self._discounted(frame, {"view-changed": alarm})
+            if (heat := layers["view-changed"]).max() >= ALARM:
+                subjects = [
+                    Subject({"view-changed": Alarm(heat, blindness.words)}, context=context)
+                ]
+        return Detection.of(frame, layers, subjects, unjudged=blindness.words, history=history)
 
     def _bridge(self) -> list[Detection]:
         return []
@@ -148,8 +217,7 @@ class Fusion(Detector[FusionSettings]):
         return []
 
     def _arrays(self) -> Arrays:
-        scenes = numbered("scene", (each.arrays() for each in self.scenes))
-        return scenes | numbered("adapter", (each.arrays() for each in self._adapters))
+        return self._views.arrays()
 
     def restore(self, header: Header, arrays: Arrays) -> None:
         if migration.is_format_1(arrays):
@@ -159,10 +227,7 @@ class Fusion(Detector[FusionSettings]):
         super().restore(header, arrays)
 
     def _restore(self, arrays: Arrays) -> None:
-        self.scenes = [SceneModel.from_arrays(each) for each in each_within("scene", arrays)]
-        self._adapters = [Adapter(self.cues, each.statistics.ground) for each in self.scenes]
-        for adapter, own in zip(self._adapters, each_within("adapter", arrays), strict=True):
-            adapter.restore(own)
+        self._views = Views.from_arrays(arrays, self.cues)
 
 
 def _grid(shape: tuple[int, ...]) -> tuple[int, int]:

@@ -111,9 +111,7 @@ class SceneLearner:
         background, blindness = observer.aligner.background, observer.blindness
         if blindness is None:
             self._lasted[background] = self._lasted.get(background, 0) + 1
-        elif blindness.fault in {"moved", "blurred", "partly covered"} and (
-            blindness.is_alarm or frame.index == 0
-        ):
+        elif blindness.shows_a_view and (blindness.has_lasted or frame.index == 0):
             # Only at the end is it known which view is the one that lasts.
             add_background(self._backgrounds, frame)
             self._observer = None
