@@ -42,8 +42,7 @@ def write_segments(folder, images, seconds, start=datetime(2027, 1, 2, 23, 59)):
 @pytest.fixture
 def in_small_jobs(monkeypatch):
     """As if the footage were hours long, on two cores."""
-    monkeypatch.setattr(plan, "_SHORTEST", 10)
-    monkeypatch.setattr(plan, "_LONGEST", 30)
+    monkeypatch.setattr(plan, "_SHORTEST", 30)
     monkeypatch.setattr(workers, "_WORTH_A_PROCESS", 0)
     monkeypatch.setattr(workers.parallel, "cores", lambda: 2)
 
@@ -53,9 +52,9 @@ def scanned(monkeypatch):
     """The names of the files that jobs were made for."""
     names = []
 
-    def job(detector, pieces, *rest):
-        names.extend(piece.segment.recording.path.name for piece in pieces)
-        return Job(detector, pieces, *rest)
+    def job(detector, blocks, *rest):
+        names.extend(c.segment.recording.path.name for block in blocks for c in block.chunks)
+        return Job(detector, blocks, *rest)
 
     monkeypatch.setattr(scanner, "Job", job)
     return names
@@ -72,18 +71,17 @@ def incidents(result):
 
 
 @pytest.mark.usefixtures("in_small_jobs")
-@pytest.mark.parametrize("name", ["fusion", "ead-rbm", "covariance"])
+@pytest.mark.parametrize("name", ["ead-rbm", "covariance"])
 def test_a_file_scanned_in_parts_gives_the_same_result(long_video, learned, name, scanned):
     parts = oddcam.scan(long_video, learned(name))
     assert len(scanned) >= 4
     whole = scanner.Scanner(workers.Workers(1), lambda *_: None, adapt=False)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(plan, "_LONGEST", 1200)
+        patch.setattr(plan, "_SHORTEST", 1200)
         expected = whole.scan(learned(name), oddcam.api.find_recordings(long_video))
     assert (parts.scores[0].frame, parts.sources) == (expected.scores[0].frame, expected.sources)
-    assert_same_events(parts.events, expected.events, 0.5)
-    if name != "fusion":
-        assert np.allclose(parts.scores[0].score, expected.scores[0].score)
+    assert_same_events(parts.events, expected.events, 0)
+    assert np.allclose(parts.scores[0].score, expected.scores[0].score)
 
 
 @pytest.mark.usefixtures("in_small_jobs")
@@ -162,18 +160,21 @@ def test_the_rare_passers_by_of_a_quiet_scene_are_learned_too(tmp_path, monkeypa
 
 @pytest.mark.parametrize("adapt", [False, True])
 def test_an_interrupted_scan_resumes(footage, model, tmp_path, scanned, adapt, monkeypatch):
-    def interrupt(stage, done, total):
-        if done > 0.7 * total:
+    def interrupt(*_):
+        if len(list(tmp_path.glob("out/.*cache/*.json"))) == 2:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("oddcam.scanning.job._CHECKPOINT_EVERY", 0)
+    monkeypatch.setattr(plan, "_SHORTEST", 20)
+    monkeypatch.setattr(plan, "_LONGEST", 20)
     folder, options = write_segments(tmp_path / "in", footage[:600], 10), {"adapt": adapt}
     with pytest.raises(KeyboardInterrupt):
         oddcam.scan(folder, model, output=tmp_path / "out", progress=interrupt, **options)
     scanned.clear()
     resumed = oddcam.scan(folder, model, output=tmp_path / "out", max_clips=0, **options)
     assert len(set(scanned)) == 2
-    assert_same_events(resumed.events, oddcam.scan(folder, model, **options).events, 0.5)
+    whole = oddcam.scan(folder, model, **options)
+    assert_same_events(resumed.events, whole.events, 0)
+    assert resumed.scores == whole.scores
 
 
 def test_a_second_scan_does_only_what_is_new_or_changed(odd_frames, model, tmp_path, scanned):

@@ -13,6 +13,7 @@ import psutil
 import pytest
 from conftest import need
 from huggingface_hub.constants import HF_HUB_CACHE
+from long_scene import BLOCK, long_scene, tables
 from scenes import Scene, runner
 from servers import free_port, until
 from videos import write_video
@@ -89,10 +90,6 @@ def scan(archive, output, *options, environment=None):
     )
 
 
-def tables(output):
-    return [(output / name).read_text() for name in ("scores.csv", "events.json")]
-
-
 @pytest.fixture(scope="module")
 def local(archive, tmp_path_factory):
     done = scan(archive, output := tmp_path_factory.mktemp("local"))
@@ -106,6 +103,21 @@ def test_a_cluster_gives_the_local_result(cluster, archive, local, tmp_path):
     done = scan(archive, tmp_path, "--ray", address, environment=environment)
     assert done.returncode == 0, done.stderr
     assert tables(tmp_path) == local
+
+
+def test_blocks_on_a_cluster_give_the_result_of_one_core(cluster, weights, tmp_path_factory):
+    address, _, environment = cluster
+    video, model = long_scene(tmp_path_factory.getbasetemp())
+    program = (
+        "import oddcam.cli; from oddcam.scanning import plan, workers; "
+        f"plan._SHORTEST = {BLOCK}; workers.parallel.cores = lambda: 1; oddcam.cli.main()"
+    )
+    command = [sys.executable, "-c", program, "scan", video, "--model", model, "--no-clips"]
+    outputs = [tmp_path_factory.mktemp("blocks") for _ in range(2)]
+    for output, options in zip(outputs, ([], ["--ray", address]), strict=True):
+        subprocess.run([*command, "-o", output, *options], env=environment, timeout=600, check=True)
+    assert tables(outputs[0]) == tables(outputs[1])
+    assert len(list(outputs[1].glob(".*cache/*.json"))) == 4
 
 
 def test_a_wrong_token_is_refused(cluster, archive, tmp_path):

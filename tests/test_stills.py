@@ -134,11 +134,12 @@ def test_weeks_of_stills_are_sampled_by_the_picture(weeks):
     assert [f"{frames[n].wall_clock:%z}" for n in (0, -1)] == ["+0100", "+0200"]
 
 
-def test_a_part_of_a_series_has_the_stills_before_it_as_context(weeks, model):
-    chunks = plan.chunks_of(whole(find_recordings(weeks)), model, 2, adapt=False)
-    assert [round(chunk.seconds) for chunk in chunks] == [124, 104]
-    [segment] = plan.with_context(chunks, range(1, 2), 5, 0)
-    assert chunks[1].start - segment.spans[0][0] == pytest.approx(20 * 1800)
+def test_a_part_of_a_series_has_the_stills_before_it_as_context(weeks, model, monkeypatch):
+    monkeypatch.setattr(plan, "_SHORTEST", 120)
+    blocks = plan.blocks_of(whole(find_recordings(weeks)), model, adapt=False)
+    assert [round(block.seconds) for block in blocks] == [114, 114]
+    [segment] = blocks[1].segments(5)
+    assert blocks[1].chunks[0].start - segment.spans[0][0] == pytest.approx(20 * 1800)
 
 
 def test_a_clip_of_stills_is_a_slide_show(weeks, odd_video, model, tmp_path):

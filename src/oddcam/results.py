@@ -4,7 +4,7 @@ from array import array
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from oddcam.detectors.base import Detector
 from oddcam.detectors.detection import Detection
@@ -31,6 +31,13 @@ class Scores:
         self.frame += later.frame
         self.time += later.time
         self.score += later.score
+
+    def as_bytes(self) -> tuple[bytes, bytes, bytes]:
+        return self.frame.tobytes(), self.time.tobytes(), self.score.tobytes()
+
+    @classmethod
+    def from_bytes(cls, columns: tuple[bytes, bytes, bytes]) -> Self:
+        return cls(array("q", columns[0]), array("d", columns[1]), array("d", columns[2]))
 
 
 class Gap(NamedTuple):

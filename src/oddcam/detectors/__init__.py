@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from oddcam.detectors.base import Detector
 from oddcam.detectors.fusion import Fusion
 from oddcam.detectors.model_file import read_model
@@ -38,3 +40,13 @@ def load(path: str | os.PathLike[str]) -> Detector[Any]:
         raise ModelError(f"{path}: the model is from a newer oddcam ({error})") from None
     detector.restore(header, arrays)
     return detector
+
+
+def reloaded(detector: Detector[Any]) -> Detector[Any]:
+    """The detector as saving and loading it would leave it."""
+    header, arrays = detector.stored()
+    twin = create(header.detector, header.settings)
+    twin.restore(
+        header, {name: np.array(each, order="C", ndmin=1) for name, each in arrays.items()}
+    )
+    return twin

@@ -165,11 +165,11 @@ class Detector(ABC, Generic[S]):
         return twin
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        write_model(path, *self._stored())
+        write_model(path, *self.stored())
 
     def digest(self) -> str:
         """Equal for two detectors only if they score alike."""
-        header, arrays = self._stored()
+        header, arrays = self.stored()
         return checksum(header.model_dump(mode="json"), arrays)
 
     def restore(self, header: Header, arrays: Arrays) -> None:
@@ -232,7 +232,7 @@ class Detector(ABC, Generic[S]):
             self._feedback.discount(kind, heat)
         return discounted
 
-    def _stored(self) -> tuple[Header, Arrays]:
+    def stored(self) -> tuple[Header, Arrays]:
         training = self._require_training()
         header = Header(
             detector=self.name,

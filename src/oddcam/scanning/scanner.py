@@ -1,6 +1,6 @@
 """From recordings to a result: learn what is missing, scan what is missing, and stitch."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
@@ -11,25 +11,16 @@ from oddcam.errors import InputError
 from oddcam.perception import networks
 from oddcam.progress import Progress, counting
 from oddcam.results import ScanResult
-from oddcam.scanning.cache import Cache, ChunkResult
+from oddcam.scanning.cache import Cache
 from oddcam.scanning.cameras import Camera, by_camera, one_camera
-from oddcam.scanning.job import Job
+from oddcam.scanning.job import Job, JobResult
 from oddcam.scanning.learning import QUICK, Learning, nothing_read
-from oddcam.scanning.plan import Chunk, chunks_of, jobs_of, key_of, networks_of, with_context
+from oddcam.scanning.plan import key_of, networks_of
+from oddcam.scanning.schedule import Schedule, jobs_of
 from oddcam.scanning.stitch import stitch
 from oddcam.scanning.workers import Workers
 from oddcam.video.footage import Segment
-from oddcam.video.read_report import ReadReport
 from oddcam.video.recording import Recording
-
-_SLOWEST_RATE = 2.0  # frames a second at which a detector's delay is still covered
-
-
-@dataclass(slots=True)
-class _Camera:
-    detector: Detector[Any]
-    chunks: list[Chunk]
-    results: dict[int, ChunkResult]
 
 
 @dataclass(slots=True)
@@ -62,13 +53,8 @@ class Scanner:
             learned = [(camera.segments, detector) for camera in named]
         else:
             learned = self._learn(detector, [camera.segments for camera in named])
-        cameras = [self._resume(segments, model) for segments, model in learned]
-        reused = sum(c.chunks[place].footage_seconds for c in cameras for place in c.results)
-        self._run([(c, job, False) for c in cameras for job in self._missing(c)])
-        while doubtful := [(c, job, True) for c in cameras for job in _doubtful(c)]:
-            self._run(doubtful)
-        in_order = ([(p, c.results[n]) for n, p in enumerate(c.chunks)] for c in cameras)
-        reports, scores, events = stitch(recordings, in_order)
+        cameras = self._scan(learned)
+        reports, scores, events = stitch(recordings, [list(each.pieces()) for each in cameras])
         for source, error in self._unscanned.items():
             reports[source].error = error
         if not any(report.size for report in reports):
@@ -90,7 +76,7 @@ class Scanner:
             [camera.detector for camera in cameras],
             self.adapt,
             seconds,
-            reused,
+            sum(camera.reused for camera in cameras),
             notice=networks.notice() if detector.uses_networks else None,
             camera_names=[camera.name for camera in named],
         )
@@ -147,66 +133,34 @@ class Scanner:
                 keys.append(key)
         return keys[::-1]
 
-    def _resume(self, segments: Sequence[Segment], detector: Detector[Any]) -> _Camera:
-        chunks = chunks_of(segments, detector, self.workers.count, adapt=self.adapt)
-        self._keys.update(chunk.key for chunk in chunks)
-        results = {n: f for n, chunk in enumerate(chunks) if (f := self.cache.get(chunk.key))}
-        if self.adapt:  # it can go on only from where the adapted model was kept too
-            for place in reversed(range(len(chunks))):
-                if adapted := self.cache.get_model(chunks[place].key):
-                    kept = {n: results.get(n) or _unread(chunks[n]) for n in range(place + 1)}
-                    return _Camera(adapted, chunks, kept)
-            results = {}
-        return _Camera(detector, chunks, results)
+    def _scan(self, work: Sequence[tuple[list[Segment], Detector[Any]]]) -> list[Schedule]:
+        schedules = [Schedule.resumed(*each, self.cache, adapt=self.adapt) for each in work]
+        self._keys.update(key for schedule in schedules for key in schedule.keys)
+        # Each round settles at least the first pending block of every camera.
+        while jobs := jobs_of(schedules, self.workers.count):
+            self._run(jobs)
+        return schedules
 
-    def _missing(self, camera: _Camera) -> list[range]:
-        places = [place for place in range(len(camera.chunks)) if place not in camera.results]
-        if self.adapt:
-            return [range(places[0], len(camera.chunks))] if places else []
-        return jobs_of(camera.chunks, places, self.workers.count)
-
-    def _run(self, work: Sequence[tuple[_Camera, range, bool]]) -> None:
-        def job_of(camera: _Camera, places: range, is_thorough: bool) -> Job:
-            detector = camera.detector
-            is_final = self.adapt or self.on_detection is not None  # it cannot be run again
-            is_thorough = is_thorough or is_final or detector.memory == detector.quiet_memory
-            before = detector.memory if is_thorough else detector.quiet_memory
-            after = detector.delay / min(detector.rate, _SLOWEST_RATE)
-            return Job(
-                detector,
-                camera.chunks[places.start : places.stop],
-                with_context(camera.chunks, places, before, after),
+    def _run(self, work: Sequence[tuple[Schedule, range]]) -> None:
+        jobs = [
+            Job(
+                schedule.detector,
+                schedule.blocks[places.start : places.stop],
+                schedule.history_before(places.start),
                 self.adapt,
-                is_thorough,
                 self.cache if self.workers.shares_files else Cache(),
                 self.on_detection,
             )
+            for schedule, places in work
+        ]
 
-        def done(place: int, output: tuple[list[ChunkResult], Detector[Any] | None]) -> None:
-            (camera, places, _), (results, adapted) = work[place], output
-            camera.results.update(zip(places, results, strict=True))
-            camera.detector = adapted or camera.detector
+        def done(number: int, result: JobResult) -> None:
+            schedule, places = work[number]
+            schedule.take(places, result)
             if not self.workers.shares_files:
-                for number, result in zip(places, results, strict=True):
-                    self.cache.put(camera.chunks[number].key, result)
-                if adapted:
-                    self.cache.put_model(camera.chunks[places[-1]].key, adapted)
+                for block, found in zip(jobs[number].blocks, result.blocks, strict=True):
+                    self.cache.put(block, found)
+                for key, model in result.checkpoints.items():
+                    self.cache.put_model(key, model)
 
-        jobs = [job_of(*each) for each in work]
         self.workers.run(jobs, counting("Scanning", jobs, self.progress), done)
-
-
-def _doubtful(camera: _Camera) -> Iterator[range]:
-    """Pieces that began during an alarm which their short context did not show."""
-    for place in range(1, len(camera.chunks)):
-        result, before = camera.results[place], camera.results[place - 1]
-        shown = before.alarms_at_end if result.alarms_before is None else result.alarms_before
-        if result.is_joined and set(before.alarms_at_end) - set(shown):
-            yield range(place, place + 1)
-
-
-def _unread(chunk: Chunk) -> ChunkResult:
-    """Only a file that could not be read is missing before a checkpoint."""
-    recording = chunk.segment.recording
-    error = recording.read_error() or "could not be read when the scan passed it"
-    return ChunkResult(report=ReadReport(recording.source, error=error))
