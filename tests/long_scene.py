@@ -9,6 +9,7 @@ from scenes import PATH, Scene, Thing, bag, runner
 from videos import write_video
 
 import oddcam
+from oddcam.perception import networks
 
 BLOCK, SECONDS = 20, 80
 
@@ -34,11 +35,17 @@ def with_a_hoarding(image, time):
     return image
 
 
+def without_labels():
+    """Where things can be named, only a person or the like loiters, and a drawn one is none."""
+    return networks.using(networks.like(networks.current().inventory()._replace(detector=None)))
+
+
 @cache
 def long_scene(folder):
     """The recording, and a model that has often seen things stop where the bag will be."""
     usual = Scene(*(bag(start, 12) for start in (2, 17, 32)), seed=1, every=6).frames(48)
-    learned = oddcam.learn(write_video(folder / "stops.mp4", usual), settings={"size": 256})
+    with without_labels():
+        learned = oddcam.learn(write_video(folder / "stops.mp4", usual), settings={"size": 256})
     learned.save(model := folder / "stops.oddcam")
     things = runner(18.5), bag(15, 52), Loiterer(26, y=PATH - 14, lasts=42)
     scene = Scene(*things, seed=7, every=0, spoil=with_a_hoarding)

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 import av
 import pytest
-from long_scene import BLOCK, SECONDS, long_scene, tables
+from long_scene import BLOCK, SECONDS, long_scene, tables, without_labels
 from scenes import Scene, bag
 from videos import write_video
 
@@ -34,7 +34,7 @@ def scan_long(tmp_path_factory, weights):
     video, model = long_scene(tmp_path_factory.getbasetemp())
 
     def scan(output, cores, **options):
-        with pytest.MonkeyPatch.context() as patch:
+        with pytest.MonkeyPatch.context() as patch, without_labels():
             patch.setattr(plan, "_SHORTEST", BLOCK)
             patch.setattr(workers, "_WORTH_A_PROCESS", 0)
             patch.setattr(workers.parallel, "cores", lambda: cores)

@@ -108,14 +108,23 @@ def test_a_cluster_gives_the_local_result(cluster, archive, local, tmp_path):
 def test_blocks_on_a_cluster_give_the_result_of_one_core(cluster, weights, tmp_path_factory):
     address, _, environment = cluster
     video, model = long_scene(tmp_path_factory.getbasetemp())
-    program = (
-        "import oddcam.cli; from oddcam.scanning import plan, workers; "
-        f"plan._SHORTEST = {BLOCK}; workers.parallel.cores = lambda: 1; oddcam.cli.main()"
-    )
+    program = f"""if True:
+        import long_scene, oddcam.cli
+        from oddcam.scanning import plan, workers
+        plan._SHORTEST, workers.parallel.cores = {BLOCK}, lambda: 1
+        with long_scene.without_labels():
+            oddcam.cli.main()
+    """
     command = [sys.executable, "-c", program, "scan", video, "--model", model, "--no-clips"]
     outputs = [tmp_path_factory.mktemp("blocks") for _ in range(2)]
     for output, options in zip(outputs, ([], ["--ray", address]), strict=True):
-        subprocess.run([*command, "-o", output, *options], env=environment, timeout=600, check=True)
+        subprocess.run(
+            [*command, "-o", output, *options],
+            cwd=Path(__file__).parent,
+            env=environment,
+            timeout=600,
+            check=True,
+        )
     assert tables(outputs[0]) == tables(outputs[1])
     assert len(list(outputs[1].glob(".*cache/*.json"))) == 4
 

@@ -1,17 +1,21 @@
 """What a scan comes to."""
 
 from array import array
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from oddcam.clock import length
 from oddcam.detectors.base import Detector
 from oddcam.detectors.detection import Detection
 from oddcam.events.event import Event
 from oddcam.video.read_report import ReadReport
 
 _LEAST_GAP = 2.0  # seconds; wall-clock times come in whole seconds
+_MUCH_UNJUDGED = 60.0  # seconds, in which a whole incident fits
+_MUCH_UNJUDGED_SHARE = 0.1
 
 
 @dataclass(slots=True)
@@ -48,6 +52,15 @@ class Gap(NamedTuple):
     end: datetime
 
 
+class Unjudged(NamedTuple):
+    """Seconds of a source in which nothing could have been found."""
+
+    source: int  # a place in `ScanResult.sources`
+    start: float
+    end: float  # the same as `start`, for an unreadable file of unknown length
+    reason: str
+
+
 @dataclass(slots=True)
 class ScanResult:
     sources: list[ReadReport]
@@ -62,6 +75,9 @@ class ScanResult:
     notice: str | None = None  # what could not be seen, for want of pretrained weights
     # Cameras that could not be learned come last, and have no detector.
     camera_names: list[str] = field(default_factory=list)
+    # Each camera's most unusual moments under the threshold, the highest first.
+    near_misses: list[Event] = field(default_factory=list)
+    unjudged: list[Unjudged] = field(default_factory=list)  # by source and time
 
     @property
     def detector(self) -> Detector[Any]:
@@ -71,6 +87,34 @@ class ScanResult:
     def complete(self) -> bool:
         """Whether every source was read in full."""
         return all(report.complete for report in self.sources)
+
+    @property
+    def unjudged_seconds(self) -> float:
+        return round(sum(each.end - each.start for each in self.unjudged), 6)
+
+    @property
+    def is_partly_judged(self) -> bool:
+        """Whether so much could not be judged that the number of events says little by itself."""
+        seconds = self.unjudged_seconds
+        is_much = seconds >= min(_MUCH_UNJUDGED, _MUCH_UNJUDGED_SHARE * self.seconds)
+        return not self.complete or (seconds > 0 and (is_much or not self.events))
+
+    def why_unjudged(self) -> list[str]:
+        """A line for each camera and reason, the longest first."""
+        groups: dict[tuple[int, str], list[Unjudged]] = defaultdict(list)
+        for each in self.unjudged:
+            groups[self.cameras[each.source], each.reason].append(each)
+        lines = []
+        for (camera, reason), own in groups.items():
+            seconds = sum(each.end - each.start for each in own)
+            files = sum(
+                each.end == each.start and not self.sources[each.source].size for each in own
+            )
+            amounts = [length(seconds)] * (seconds > 0 or not files)
+            amounts += [f"{files} file{'s' * (files > 1)} of unknown length"] * (files > 0)
+            where = f" from {self.camera_names[camera]}" * (len(self.camera_names) > 1)
+            lines.append((-seconds, f"{' and '.join(amounts)}{where}: {reason}"))
+        return [line for _, line in sorted(lines)]
 
     @property
     def gaps(self) -> list[Gap]:

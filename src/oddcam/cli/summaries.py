@@ -12,9 +12,10 @@ from oddcam.cli.session import printable
 from oddcam.clock import clock, length
 
 if TYPE_CHECKING:
-    from oddcam import Detector, Evaluation, ScanResult
+    from oddcam import Detector, Evaluation, Event, ScanResult
 
 _EVENTS_SHOWN = 5
+_NEAR_MISSES_SHOWN = 3
 
 
 def say(line: str) -> None:
@@ -24,6 +25,8 @@ def say(line: str) -> None:
 def show_scan(result: ScanResult, *, mention_untimed: bool = True) -> None:
     count, seconds = len(result.events), result.seconds
     unread = "" if result.complete else ", not all of which could be read"
+    if result.is_partly_judged and result.complete:
+        unread = f", of which {length(result.unjudged_seconds)} could not be judged"
     say(f"{count or 'No'} event{'s' * (count != 1)} in {length(seconds)} of footage{unread}.")
     names = result.camera_names
     say(f"Camera: {names[0]}." if len(names) == 1 else f"{len(names)} cameras: {', '.join(names)}.")
@@ -38,15 +41,33 @@ def show_scan(result: ScanResult, *, mention_untimed: bool = True) -> None:
     if gaps := len(result.gaps):
         say(f"It has {gaps} gap{'s' * (gaps > 1)} in its coverage, listed in the report.")
     for event in sorted(result.events, key=lambda each: -each.score)[:_EVENTS_SHOWN]:
-        when = f"{clock(event.start)}-{clock(event.end)}"
-        if event.started_at:
-            when = f"{event.started_at:%Y-%m-%d %H:%M:%S} for {length(event.end - event.start)}"
-        camera = f"{event.camera}  " * (len(names) > 1)
-        where = f"  ({event.source})" if len(result.sources) > 1 else ""
-        say(f"  {event.score:5.2f}  {camera}{when}  {event.reason}{where}")
+        say(_line(event, result))
     if count > _EVENTS_SHOWN:
         say(f"  and {count - _EVENTS_SHOWN} more")
+    if result.near_misses:
+        say("Near misses, under the threshold of 1:")
+        for event in result.near_misses[:_NEAR_MISSES_SHOWN]:
+            say(_line(event, result))
+    if reasons := result.why_unjudged():
+        say("Not judged:")
+        for line in reasons[:_EVENTS_SHOWN]:
+            say(f"  {line}")
+        if len(reasons) > _EVENTS_SHOWN:
+            say(f"  and {len(reasons) - _EVENTS_SHOWN} more")
     say(f"Report: {result.report}")
+
+
+def _line(event: Event, result: ScanResult) -> str:
+    is_near_miss = event.score < 1
+    when = clock(event.start) + f"-{clock(event.end)}" * (not is_near_miss)
+    if event.started_at:
+        lasted = f" for {length(event.end - event.start)}" * (not is_near_miss)
+        when = f"{event.started_at:%Y-%m-%d %H:%M:%S}{lasted}"
+    camera = f"{event.camera}  " * (len(result.camera_names) > 1)
+    also = f"; also {', '.join(event.kinds[1:])}" * (len(event.kinds) > 1)
+    where = f"  ({event.source})" * (len(result.sources) > 1)
+    score = min(event.score, 0.99) if is_near_miss else event.score  # or it would round to 1
+    return f"  {score:5.2f}  {camera}{when}  {event.reason}{also}{where}"
 
 
 def show_evaluation(result: Evaluation) -> None:

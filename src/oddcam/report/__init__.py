@@ -25,7 +25,8 @@ def write(
 ) -> None:
     """Write into `folder`. Pictures and clips that the results in `earlier` have are copied."""
     listed = media_listed_in(earlier / "events.json")
-    write_media(result.events, recordings, folder, (earlier, listed), max_clips, progress)
+    shown = [*result.events, *result.near_misses]
+    write_media(shown, recordings, folder, (earlier, listed), max_clips, progress)
     write_scores(result, folder / "scores.csv")
     write_events(result, folder / "events.json", folder / "events.csv")
     write_page(result, recordings, folder / PAGE)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from oddcam.detectors.detection import ALARM
 from oddcam.events.clip_span import CLIP_SIDE, LONGEST_CLIP, ROLL, pre_roll
 from oddcam.events.event import Event
 from oddcam.events.pictures import heat_sheet, thumbnail
@@ -31,18 +32,17 @@ def write_media(
     max_clips: int,
     progress: Progress,
 ) -> None:
-    """Every event gets a thumbnail, and the `max_clips` most unusual get a clip."""
-    with_clips = {event.id for event in sorted(events, key=lambda each: -each.score)[:max_clips]}
+    """Every event and near miss gets a thumbnail, and the `max_clips` most unusual get a clip."""
     by_source: dict[int, list[_Media]] = defaultdict(list)
-    if events:
-        (folder / "events").mkdir()
     stems: set[str] = set()
-    for event in events:
+    for rank, event in enumerate(sorted(events, key=lambda each: -each.score)):
         # Named by what they show, so that a later scan can tell which it need not make again.
         shown = recordings[event.source_index].fingerprint(), event.start, event.end, event.portrait
-        stem = f"events/event-{hashlib.sha256(repr(shown).encode()).hexdigest()[:16]}"
+        prefix = "events/event" if event.score >= ALARM else "near-misses/near-miss"
+        stem = f"{prefix}-{hashlib.sha256(repr(shown).encode()).hexdigest()[:16]}"
         stems.add(stem := f"{stem}-{event.id}" if stem in stems else stem)  # a file given twice
-        media = _Media(event, recordings[event.source_index], stem, folder, event.id in with_clips)
+        (folder / stem).parent.mkdir(exist_ok=True)
+        media = _Media(event, recordings[event.source_index], stem, folder, rank < max_clips)
         if not media.copy_from(*earlier):
             by_source[event.source_index].append(media)
     written = in_threads(lambda n: _write_source(recordings[n], by_source[n]), by_source)

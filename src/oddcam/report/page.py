@@ -20,6 +20,9 @@ _SCENE_SIDE = 640
 
 def write_page(result: ScanResult, recordings: Sequence[Recording], path: Path) -> None:
     stride = sum(len(scores.score) for scores in result.scores) // _TIMELINE_POINTS + 1
+    unjudged: list[list[tuple[float, float, str]]] = [[] for _ in result.sources]
+    for source, start, end, reason in result.unjudged:
+        unjudged[source].append((start, end, reason))
     sources = [
         {
             "name": report.source,
@@ -27,20 +30,26 @@ def write_page(result: ScanResult, recordings: Sequence[Recording], path: Path) 
             "startedAt": f"{report.started_at:%Y-%m-%dT%H:%M:%S}" if report.started_at else None,
             "duration": report.duration,
             "damage": [(damage.start, damage.end) for damage in report.damage],
+            "unjudged": unjudged[number],
             **_timeline(scores, stride),
         }
-        for report, scores, camera in zip(
-            result.sources, result.scores, result.cameras, strict=True
+        for number, (report, scores, camera) in enumerate(
+            zip(result.sources, result.scores, result.cameras, strict=True)
         )
     ]
     events = [_event(event, recordings[event.source_index]) for event in result.events]
+    near_misses = [
+        _event(each, recordings[each.source_index]) | {"id": f"near-{each.id}", "isNearMiss": True}
+        for each in result.near_misses
+    ]
     render(
         "report.html",
         path,
         result=result,
-        kinds=sorted({event.kind for event in result.events}),
+        kinds=sorted({kind for event in result.events for kind in event.kinds}),
+        labels=sorted({event.label for event in result.events if event.label}),
         scene=_scene(result, recordings),
-        data={"sources": sources, "events": events},
+        data={"sources": sources, "events": events, "nearMisses": near_misses},
     )
 
 
@@ -62,7 +71,10 @@ def _event(event: Event, recording: Recording) -> dict[str, Any]:
         "end": event.end,
         "score": event.score,
         "kind": event.kind,
+        "kinds": event.kinds,
+        "label": event.label,
         "reason": event.reason,
+        "reasons": event.reasons,
         "thumbnail": event.thumbnail,
         "clip": event.clip,
         # The clip and its track are in playback time, which differs for stills.

@@ -15,8 +15,10 @@ from oddcam.results import ScanResult
 FORMAT = 1
 _EVENT_FIELDS = (
     *("id", "incident", "source", "first_frame", "last_frame", "start", "end", "score", "kind"),
-    *("reason", "started_at", "thumbnail", "clip", "clip_start", "camera"),
+    *("reason", "started_at", "thumbnail", "clip", "clip_start", "camera", "label", "kinds"),
+    "reasons",
 )
+_LIST_SEPARATOR = " | "  # in a cell; a reason may hold commas and semicolons
 
 
 def write_scores(result: ScanResult, path: Path) -> None:
@@ -68,31 +70,45 @@ def write_events(result: ScanResult, json_path: Path, csv_path: Path) -> None:
         "sources": sources,
         "gaps": gaps,
         "events": result.events,
+        "near_misses": [_as_json(each) | {"incident": None} for each in result.near_misses],
+        "unjudged_seconds": result.unjudged_seconds,
+        "unjudged": [
+            each._asdict()
+            | {
+                "source": result.sources[each.source].source,
+                "camera": result.camera_names[result.cameras[each.source]],
+            }
+            for each in result.unjudged
+        ],
     }
     with json_path.open("w", encoding="utf-8") as file:
         # One event's boxes at a time, since all of them at once would fill much memory.
-        json.dump(
-            document, file, allow_nan=False, default=lambda e: _fields(e) | {"boxes": boxes_of(e)}
-        )
-    rows = (
-        (
-            _fields(e)
-            | {"source": _not_a_formula(e.source), "camera": _not_a_formula(e.camera, "'")}
-        ).values()
-        for e in result.events
-    )
-    _write_csv(csv_path, _EVENT_FIELDS, rows)
+        json.dump(document, file, allow_nan=False, default=_as_json)
+    _write_csv(csv_path, _EVENT_FIELDS, map(_as_row, result.events))
 
 
 def media_listed_in(json_path: Path) -> dict[str, float | None]:
     """The thumbnails and clips of earlier results, each with its clip's start."""
     try:
-        events = json.loads(json_path.read_bytes(), object_hook=lambda d: d | {"boxes": ()})[
-            "events"
-        ]
+        document = json.loads(json_path.read_bytes(), object_hook=lambda d: d | {"boxes": ()})
+        events = [*document["events"], *document.get("near_misses", ())]
         return {e[name]: e["clip_start"] for e in events for name in ("thumbnail", "clip")}
     except (OSError, ValueError, KeyError, TypeError):
         return {}
+
+
+def _as_json(event: Event) -> dict[str, Any]:
+    return _fields(event) | {"boxes": boxes_of(event)}
+
+
+def _as_row(event: Event) -> Iterable[object]:
+    texts = {
+        "source": _not_a_formula(event.source),
+        "camera": _not_a_formula(event.camera, "'"),
+        "kinds": _LIST_SEPARATOR.join(event.kinds),
+        "reasons": _LIST_SEPARATOR.join(event.reasons),
+    }
+    return (_fields(event) | texts).values()
 
 
 def _fields(event: Event) -> dict[str, Any]:

@@ -5,19 +5,21 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
 
+from oddcam import detectors
 from oddcam.detectors.base import Detector
 from oddcam.detectors.detection import Detection
 from oddcam.errors import InputError
 from oddcam.perception import networks
 from oddcam.progress import Progress, counting
 from oddcam.results import ScanResult
+from oddcam.scanning import stitch
 from oddcam.scanning.cache import Cache
 from oddcam.scanning.cameras import Camera, by_camera, one_camera
 from oddcam.scanning.job import Job, JobResult
 from oddcam.scanning.learning import QUICK, Learning, nothing_read
+from oddcam.scanning.new_views import MOST_NEW_VIEWS, Views
 from oddcam.scanning.plan import key_of, networks_of
 from oddcam.scanning.schedule import Schedule, jobs_of
-from oddcam.scanning.stitch import stitch
 from oddcam.scanning.workers import Workers
 from oddcam.video.footage import Segment
 from oddcam.video.recording import Recording
@@ -49,20 +51,31 @@ class Scanner:
             named = one_camera(recordings, continuous=continuous)
         else:
             named = by_camera(recordings, by_view=not detector.training)
+        footage = [camera.segments for camera in named]
         if detector.training:
-            learned = [(camera.segments, detector) for camera in named]
+            learned = [(segments, detector) for segments in footage]
         else:
-            learned = self._learn(detector, [camera.segments for camera in named])
-        cameras = self._scan(learned)
-        reports, scores, events = stitch(recordings, [list(each.pieces()) for each in cameras])
+            learned = self._learn_cameras(detector, footage)
+        passes = self._scan(learned)
+        reports = stitch.reports_of(recordings, (p for each in passes for p in each.pieces()))
         for source, error in self._unscanned.items():
             reports[source].error = error
         if not any(report.size for report in reports):
             raise nothing_read(reports)
+        views = [
+            Views(segments, each.pieces(), is_self_learned=not detector.training)
+            for (segments, _), each in zip(learned, passes, strict=True)
+        ]
+        # A detector that adapts learns a new view itself, and detections cannot be taken back.
+        if not (self.adapt or self.on_detection):
+            self._scan_new_views(detectors.create(detector.name, dict(detector.settings)), views)
         self.cache.keep_only(self._keys)
+        cameras = [each.pieces for each in views]
+        scores, events = stitch.scores_of(recordings, cameras), stitch.events_of(cameras)
+        near_misses = stitch.near_misses_of(cameras, events)
         named.sort(key=self._is_unscanned)  # so that a camera's place is its detector's
         owners = {each.source: n for n, camera in enumerate(named) for each in camera.segments}
-        for event in events:
+        for event in *events, *near_misses:
             event.camera = named[owners[event.source_index]].name
         seconds = sum(
             max(0, min(report.duration, each.window[1]) - each.window[0])
@@ -73,20 +86,50 @@ class Scanner:
             scores,
             events,
             [owners[source] for source in range(len(recordings))],
-            [camera.detector for camera in cameras],
+            [each.detector for each in passes],
             self.adapt,
             seconds,
-            sum(camera.reused for camera in cameras),
+            sum(each.reused for each in passes),
             notice=networks.notice() if detector.uses_networks else None,
             camera_names=[camera.name for camera in named],
+            near_misses=near_misses,
+            unjudged=stitch.unjudged_of(recordings, reports, scores, cameras),
         )
+
+    def _scan_new_views(self, untrained: Detector[Any], cameras: list[Views]) -> None:
+        for _ in range(MOST_NEW_VIEWS):
+            moved = [each for each in cameras if each.has_new_view]
+            models = self._learn(untrained, [each.to_learn() for each in moved])
+            learned = [
+                (c, m) for c, m in zip(moved, models, strict=True) if isinstance(m, Detector)
+            ]
+            cameras = [camera for camera, _ in learned]
+            passes = self._scan([(camera.to_scan(), model) for camera, model in learned])
+            for camera, each in zip(cameras, passes, strict=True):
+                camera.splice(each.pieces())
 
     def _is_unscanned(self, camera: Camera) -> bool:
         return camera.segments[0].source in self._unscanned
 
-    def _learn(
+    def _learn_cameras(
         self, untrained: Detector[Any], cameras: list[list[Segment]]
     ) -> list[tuple[list[Segment], Detector[Any]]]:
+        """Those that can be learned. The sources of the others are noted as not scanned."""
+        models, learned = self._learn(untrained, cameras), []
+        for segments, model in zip(cameras, models, strict=True):
+            if isinstance(model, Detector):
+                learned.append((segments, model))
+                continue
+            if not any(isinstance(each, Detector) for each in models):
+                raise model
+            for segment in segments:
+                error = f"not scanned: it is from a camera of its own, and {model}"
+                self._unscanned[segment.source] = segment.recording.read_error() or error
+        return learned
+
+    def _learn(
+        self, untrained: Detector[Any], cameras: list[list[Segment]]
+    ) -> list[Detector[Any] | InputError]:
         keys = [self._model_keys(untrained, segments) for segments in cameras]
         models: dict[int, Detector[Any] | InputError] = {}
         for number, candidates in enumerate(keys):
@@ -108,17 +151,7 @@ class Scanner:
                 self._keys.add(keys[number][0])
 
         self.workers.run(tasks, counting("Learning", tasks, self.progress), done)
-        learned = []
-        for number, segments in enumerate(cameras):
-            if isinstance(model_or_error := models[number], Detector):
-                learned.append((segments, model_or_error))
-                continue
-            if not any(isinstance(each, Detector) for each in models.values()):
-                raise model_or_error
-            for segment in segments:
-                error = f"not scanned: it is from a camera of its own, and {model_or_error}"
-                self._unscanned[segment.source] = segment.recording.read_error() or error
-        return learned
+        return [models[number] for number in range(len(cameras))]
 
     def _model_keys(self, untrained: Detector[Any], segments: Sequence[Segment]) -> list[str]:
         """The key of a model of all this footage, then of earlier ones that had half or more."""

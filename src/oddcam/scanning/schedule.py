@@ -9,8 +9,8 @@ from oddcam.detectors.base import Detector
 from oddcam.scanning.block_result import BlockResult
 from oddcam.scanning.cache import Cache
 from oddcam.scanning.job import CHECKPOINTS, JobResult, checkpoint_key
+from oddcam.scanning.pieces import Piece
 from oddcam.scanning.plan import Block, blocks_of
-from oddcam.scanning.stitch import Piece
 from oddcam.video.footage import Segment
 
 _LONGEST_JOB = 3600.0  # seconds of footage that the loss of a cluster's node may cost

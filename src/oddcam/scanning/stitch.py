@@ -1,24 +1,23 @@
 """Putting the chunks' results together, as if one pass had made them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from oddcam.events.event import Event, Join
-from oddcam.results import Scores
-from oddcam.scanning.block_result import ChunkResult
-from oddcam.scanning.plan import Chunk
+from oddcam.results import Scores, Unjudged
+from oddcam.scanning.near_misses import SHOWN, most_unusual
+from oddcam.scanning.pieces import Piece
 from oddcam.video.read_report import Damage, ReadReport
 from oddcam.video.recording import Recording
 
 # A context that began too late to see a thing being left shows it only as a change of the scene.
 _OTHER_KIND = 0.25  # of their overlap, that counts then
+_TOUCHING = 0.5  # seconds between two unjudged stretches that are listed as one
+_DAMAGED, _UNREAD = "the footage is damaged", "could not be read or scanned"
 
-
-class Piece(NamedTuple):
-    chunk: Chunk
-    result: ChunkResult
-    context: float  # seconds of playback before it that its linker had seen
+Cameras = Sequence[Sequence[Piece]]
 
 
 class _Open(NamedTuple):
@@ -29,20 +28,80 @@ class _Open(NamedTuple):
     end: float  # in seconds of the camera's playback
 
 
-def stitch(
-    recordings: Sequence[Recording], cameras: Sequence[Sequence[Piece]]
-) -> tuple[list[ReadReport], list[Scores], list[Event]]:
+def reports_of(recordings: Sequence[Recording], pieces: Iterable[Piece]) -> list[ReadReport]:
     reports: dict[int, ReadReport] = {}
+    for piece in pieces:
+        source = piece.chunk.segment.source
+        reports[source] = _joined(reports.get(source), piece.result.report, recordings[source])
+    return [reports.get(n) or ReadReport(each.source) for n, each in enumerate(recordings)]
+
+
+def scores_of(recordings: Sequence[Recording], cameras: Cameras) -> list[Scores]:
     scores = [Scores() for _ in recordings]
-    for chunk, result, _ in (piece for camera in cameras for piece in camera):
-        source = chunk.segment.source
-        reports[source] = _joined(reports.get(source), result.report, recordings[source])
-        scores[source].extend(result.scores)
-    return (
-        [reports.get(n) or ReadReport(each.source) for n, each in enumerate(recordings)],
-        scores,
-        _numbered([incident for camera in cameras for incident in _incidents(camera)]),
-    )
+    for piece in (piece for camera in cameras for piece in camera):
+        scores[piece.chunk.segment.source].extend(piece.result.scores)
+    return scores
+
+
+def events_of(cameras: Cameras) -> list[Event]:
+    """This uses up the pieces' events."""
+    return _numbered([incident for camera in cameras for incident in _incidents(camera)])
+
+
+def near_misses_of(cameras: Cameras, events: Iterable[Event]) -> list[Event]:
+    by_source: dict[int, list[Event]] = defaultdict(list)
+    for event in events:
+        by_source[event.source_index].append(event)
+    found = []
+    for camera in cameras:
+        parts = []
+        for chunk, result, *_ in camera:
+            for each in result.near_misses:
+                each.source_index, each.source = (
+                    chunk.segment.source,
+                    chunk.segment.recording.source,
+                )
+            own = by_source[chunk.segment.source]
+            overlapping = [e for e in own if e.start <= chunk.end and e.end >= chunk.start]
+            parts.append((chunk, overlapping, result.near_misses))
+        found += most_unusual(parts, SHOWN)
+    found.sort(key=lambda each: -each.score)
+    for number, each in enumerate(found, 1):
+        each.id = number
+    return found
+
+
+def unjudged_of(
+    recordings: Sequence[Recording],
+    reports: Sequence[ReadReport],
+    scores: Sequence[Scores],
+    cameras: Cameras,
+) -> list[Unjudged]:
+    """What the detectors could not see, and what could not be read."""
+    found = [
+        each._replace(source=piece.chunk.segment.source)
+        for camera in cameras
+        for piece in camera
+        for each in piece.result.unjudged
+    ]
+    for source, (recording, report) in enumerate(zip(recordings, reports, strict=True)):
+        first, last = recording.window
+        found += (
+            Unjudged(source, max(each.start, first), min(each.end, last), _DAMAGED)
+            for each in report.damage
+        )
+        if report.error:
+            start = scores[source].time[-1] if scores[source].time else first
+            found.append(Unjudged(source, start, max(start, first + recording.seconds), _UNREAD))
+    joined: list[Unjudged] = []
+    for each in sorted(found):
+        if joined and (before := joined[-1]).source == each.source:
+            if before.reason == each.reason and each.start - before.end <= _TOUCHING:
+                each = joined.pop()._replace(end=max(before.end, each.end))
+            elif each.start < before.end:  # no second is counted twice
+                each = each._replace(start=before.end, end=max(before.end, each.end))
+        joined.append(each)
+    return joined
 
 
 def _incidents(pieces: Iterable[Piece]) -> list[list[Event]]:
@@ -50,7 +109,7 @@ def _incidents(pieces: Iterable[Piece]) -> list[list[Event]]:
     incidents: list[list[Event]] = []
     carried: list[_Open] = []
     clock = 0.0
-    for chunk, result, context in pieces:
+    for chunk, result, context, _ in pieces:
         carried = [each for each in carried if each.end >= clock - context]
         left_open = []
         for event in sorted(result.events, key=lambda each: each.start):

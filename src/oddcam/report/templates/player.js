@@ -6,7 +6,7 @@ let playing = null;
 const playedSpan = ({ played, start, end }) => played ?? [start, end];
 
 // `time` is on the clock of `clipStart`; without it the clip starts shortly before the event.
-function play(event, details, time = playedSpan(event)[0] - (event.kind === "left-object" ? 10 : 1)) {
+function play(event, details, time = playedSpan(event)[0] - (["left-object", "removed-object"].includes(event.kind) ? 10 : 1)) {
   playing = event;
   byId("reason").textContent = event.reason;
   byId("details").textContent = details;
@@ -28,12 +28,17 @@ function lengthOf({ start, end }) {
   return end - start < 59.95 ? `${Math.max(0.1, end - start).toFixed(1)} s` : clock(Math.round(end - start));
 }
 
+// Rounding must not lift a score that is under the threshold onto it.
+const scoreOf = ({ score }) => (score < 1 ? Math.min(score, 0.99) : score).toFixed(2);
+
 function makeCard(event, when, where, select) {
   const card = byId("card").content.firstElementChild.cloneNode(true);
-  const texts = { score: event.score.toFixed(2), when, why: event.reason, where };
+  const texts = { score: scoreOf(event), when, why: event.reason, where };
   for (const [name, text] of Object.entries(texts)) card.querySelector(`.${name}`).textContent = text;
   card.dataset.id = event.id;
   card.querySelector("img").src = event.thumbnail;
+  // Its thumbnail shows before and after.
+  card.classList.toggle("wide", !event.isNearMiss && ["removed-object", "scene-change"].includes(event.kind));
   card.addEventListener("click", () => {
     select(event);
     byId("screen").scrollIntoView({ block: "nearest" });
@@ -42,7 +47,7 @@ function makeCard(event, when, where, select) {
 }
 
 function markPlaying() {
-  for (const card of byId("events").children) card.setAttribute("aria-current", card.dataset.id === String(playing?.id));
+  for (const card of document.querySelectorAll(".event, .near-miss")) card.setAttribute("aria-current", card.dataset.id === String(playing?.id));
 }
 
 // The buttons and keys that go through the events. `keys` are a page's own further ones.
@@ -64,7 +69,8 @@ function trackIndex(event) {
   const time = clipStart + video.currentTime + 0.002;
   const index = track.findLastIndex(([each]) => each <= time);
   const usualGap = (end - start) / Math.max(1, track.length - 1);
-  return index >= 0 && time - track[index][0] <= Math.max(0.25, 1.5 * usualGap) ? index : -1;
+  const shownFor = event.isNearMiss ? 0.6 : Math.max(0.25, 1.5 * usualGap);
+  return index >= 0 && time - track[index][0] <= shownFor ? index : -1;
 }
 
 function drawOverlay() {

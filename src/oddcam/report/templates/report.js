@@ -1,4 +1,4 @@
-const { sources, events } = JSON.parse(byId("data").textContent);
+const { sources, events, nearMisses } = JSON.parse(byId("data").textContent);
 
 // The recordings lie end to end on one axis, in seconds.
 let totalSeconds = 0;
@@ -8,14 +8,16 @@ for (const source of sources) {
   if (source.startedAt) source.shortName = source.camera;
   totalSeconds += source.duration;
 }
-for (const event of events) {
+for (const event of [...events, ...nearMisses]) {
   event.from = sources[event.source].offset + event.start;
   event.to = sources[event.source].offset + event.end;
 }
 
 const PAGE = 60;
 const filter = { time: null, area: null };
+const CHOICES = ["camera", "kind", "label"];
 let listed = [];
+let listedNear = [];
 
 const view = () => filter.time ?? [0, totalSeconds];
 const secondsAt = (share) => view()[0] + share * (view()[1] - view()[0]);
@@ -33,15 +35,17 @@ function describeMoment(seconds) {
   const source = sources.findLast(({ offset, duration }) => duration && offset <= seconds);
   const time = seconds - source.offset;
   const score = source.scores[source.times.findLastIndex((each) => each <= time)];
-  const isUnread = score === undefined || source.damage.some(([start, end]) => start <= time && time < end);
-  return `${source.shortName} at ${nameOf(source, time, 1)} · ${isUnread ? "not read" : `score ${score.toFixed(2)}`}`;
+  const unjudged = source.unjudged.find(([start, end]) => start <= time && time < end);
+  const state = unjudged ? `not judged: ${unjudged[2]}` : score === undefined ? "not read" : `score ${score.toFixed(2)}`;
+  return `${source.shortName} at ${nameOf(source, time, 1)} · ${state}`;
 }
 
 function passes(event) {
   const { time, area } = filter;
   const touches = ([x, y, w, h]) => x <= area[2] && x + w >= area[0] && y <= area[3] && y + h >= area[1];
   return (
-    (!byId("kind").value || event.kind === byId("kind").value) &&
+    (!byId("kind").value || event.kinds.includes(byId("kind").value)) &&
+    (!byId("label").value || event.label === byId("label").value) &&
     (!byId("camera").value || sources[event.source].camera === byId("camera").value) &&
     (!time || (event.to >= time[0] && event.from <= time[1])) &&
     (!area || event.track.some(([, boxes]) => boxes.some(touches)))
@@ -49,8 +53,10 @@ function passes(event) {
 }
 
 function cardOf(event) {
-  const when = `${event.when ?? clock(event.start)} for ${lengthOf(event)}`;
-  return makeCard(event, when, sources.length > 1 ? sources[event.source].shortName : "", select);
+  const when = (event.when ?? clock(event.start)) + (event.isNearMiss ? "" : ` for ${lengthOf(event)}`);
+  const card = makeCard(event, when, sources.length > 1 ? sources[event.source].shortName : "", select);
+  if (event.isNearMiss) card.classList.replace("event", "near-miss");
+  return card;
 }
 
 function showCards(count) {
@@ -63,19 +69,23 @@ function showCards(count) {
 const inPlayback = ({ start, end, played: [from, to] }, time) => from + ((time - start) * (to - from)) / (end - start || 1);
 
 function select(event, time) {
-  const span = `${clock(event.start, 1)} to ${clock(event.end, 1)} in ${sources[event.source].name}`;
-  const details = `Event ${event.id} · ${sources[event.source].camera} · score ${event.score.toFixed(2)} · ${span}`;
+  const { camera, name } = sources[event.source];
+  const span = clock(event.start, 1) + (event.isNearMiss ? "" : ` to ${clock(event.end, 1)}`);
+  const title = event.isNearMiss ? "Near miss, not an event" : `Event ${event.id}`;
+  const others = event.reasons.slice(1).map((reason) => `also ${reason}`);
+  const details = [title, camera, `score ${scoreOf(event)}`, `${span} in ${name}`, ...others].join(" · ");
   play(event, details, time && inPlayback(event, time));
   showCards(0);
   redraw();
 }
 
 function step(by) {
-  const place = listed.indexOf(playing) + by;
-  if (!listed[place]) return;
+  const all = [...listed, ...listedNear];
+  const place = all.indexOf(playing) + by;
+  if (!all[place]) return;
   showCards(place + 1);
-  select(listed[place]);
-  byId("events").children[place].scrollIntoView({ block: "nearest" });
+  select(all[place]);
+  document.querySelector('[aria-current="true"]').scrollIntoView({ block: "nearest" });
 }
 
 function applyFilters() {
@@ -83,10 +93,14 @@ function applyFilters() {
   listed = events.filter(passes).sort((a, b) => (byScore ? b.score - a.score : a.from - b.from));
   const all = `${events.length} event${events.length === 1 ? "" : "s"}`;
   byId("count").textContent = listed.length === events.length ? all : `${listed.length} of ${all}`;
-  byId("clear").disabled = !(filter.time || filter.area || byId("kind").value || byId("camera").value);
+  byId("clear").disabled = !(filter.time || filter.area || CHOICES.some((id) => byId(id).value));
   byId("area").hidden = !filter.area;
   byId("events").replaceChildren();
-  if (listed.length && !listed.includes(playing)) select(listed[0]);
+  listedNear = nearMisses.filter(passes);
+  byId("near-misses").replaceChildren(...listedNear.map(cardOf));
+  byId("under").hidden = !listedNear.length;
+  const shown = [...listed, ...listedNear];
+  if (shown.length && !(listed.length ? listed : shown).includes(playing)) select(shown[0]);
   showCards(PAGE);
   redraw();
 }
@@ -102,12 +116,14 @@ onGesture(byId("timeline"), {
   click([x]) {
     const seconds = secondsAt(x);
     const away = (event) => Math.max(event.from - seconds, seconds - event.to, 0);
-    if (!events.length) {
+    // Without events there are no filters, and so no button that clears them.
+    if (!events.length && filter.time) {
       filter.time = null;
-      return redraw();
+      return applyFilters();
     }
-    if (!listed.length) return;
-    const nearest = listed.reduce((best, event) => (away(event) < away(best) ? event : best));
+    const shown = [...listed, ...listedNear];
+    if (!shown.length) return;
+    const nearest = shown.reduce((best, event) => (away(event) < away(best) ? event : best));
     select(nearest, away(nearest) ? undefined : seconds - sources[nearest.source].offset);
   },
 });
@@ -133,10 +149,10 @@ onGesture(byId("scene"), {
 
 byId("clear").addEventListener("click", () => {
   filter.time = filter.area = null;
-  byId("kind").value = byId("camera").value = "";
+  for (const id of CHOICES) byId(id).value = "";
   applyFilters();
 });
-for (const id of ["camera", "kind", "order"]) byId(id).addEventListener("change", applyFilters);
+for (const id of [...CHOICES, "order"]) byId(id).addEventListener("change", applyFilters);
 byId("more").addEventListener("click", () => showCards(byId("events").children.length + PAGE));
 onReview(step, redraw);
 applyFilters();

@@ -36,14 +36,14 @@ function drawAxis(context, sources, [from, to], toX, width, floor, nameOf) {
     context.fillText(words, x + 3, floor + 14);
     free = right;
   };
-  for (const { offset, duration, damage, shortName, startedAt } of sources) {
+  for (const { offset, duration, damage, unjudged = damage, shortName, startedAt } of sources) {
     if (offset > to || offset + duration < from) continue;
     const [left, right] = [Math.max(0, toX(offset)), Math.min(width, toX(offset + duration))];
     context.fillStyle = line;
     if (right - left > 4) context.fillRect(left, 0, 1, floor);
     context.fillStyle = alarm;
-    for (const [start, end] of damage) {
-      context.fillRect(toX(offset + start), floor - 3, Math.max(2, toX(offset + end) - toX(offset + start)), 3);
+    for (const [start, end] of unjudged) {
+      context.fillRect(toX(offset + start), floor, Math.max(2, toX(offset + end) - toX(offset + start)), 3);
     }
     // A recorder's segments are too narrow for a label each, so theirs may run over the next ones.
     if (sources.length > 1 && startedAt) label(`${shortName} ${nameOf({ startedAt }, 0)}`, left, width);
