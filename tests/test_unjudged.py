@@ -38,8 +38,8 @@ def test_near_misses_are_clear_of_events_and_of_each_other(learned, tmp_path, na
 
 
 def test_no_events_never_stands_alone_after_a_dark_night(odd_frames, model_file, tmp_path, page):
-    write_video(tmp_path / "in/20270102_230000.mp4", odd_frames[:50])
-    write_video(tmp_path / "in/20270102_233000.mp4", [each // 40 for each in odd_frames[:70]])
+    write_video(tmp_path / "in/20270102_130000.mp4", odd_frames[:50])
+    write_video(tmp_path / "in/20270102_233000.mp4", [each * 0 + 2 for each in odd_frames[:70]])
     command = ["scan", tmp_path / "in", "--model", model_file, "-o", tmp_path / "out"]
     for _ in "scanned", "cached":
         said = CliRunner().invoke(app, list(map(str, command))).stdout
