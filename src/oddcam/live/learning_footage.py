@@ -24,7 +24,7 @@ from oddcam.video.wall_clock import in_zone
 
 _LONGEST_SIDE = 1280  # pixels; over three times what the default detector analyses
 _QUALITY = 18  # x264's CRF, at which the sensor's noise is mostly kept
-_MOST_BYTES = 2 * 10**9
+_MOST_BYTES = 4 * 10**9  # about two hours of a noisy picture at that size
 _LEAST_FREE = 200 * 10**6  # bytes of the disk that are left for events
 _MEASURE_EVERY = 100  # frames
 
