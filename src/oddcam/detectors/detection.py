@@ -57,6 +57,7 @@ class Subject:
     colour: tuple[float, float, float] | None = None  # its mean luma, Cb and Cr
     before: bytes | None = None  # a JPEG of the crop before the scene changed there
     context: int = 0  # such as the view; a lesson holds only in the one that it was drawn in
+    reach: Rect | None = None  # its box, with all the cells of its alarms
 
 
 @dataclass(frozen=True, slots=True)

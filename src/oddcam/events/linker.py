@@ -14,6 +14,7 @@ _VISIT_LULL = 30.0  # the same, while its subject is still being followed
 _YOUNG = 3.0  # seconds for which an event may turn out to be a part of another
 _NEAR = 0.25  # of the larger box's size
 _SCRAP = 1.0  # seconds; something large raises such short alarms all over itself
+_FAST = 0.2  # of the view a second, that something fast may have gone since its last alarm
 _TOUCHING = 0.01  # of the view
 _SAME_PLACE = 0.2  # intersection over union
 _STATIC: frozenset[Kind] = frozenset({"left-object", "removed-object", "scene-change"})
@@ -32,7 +33,8 @@ class _Incident:
     alarmed_at: float = 0.0
     boxes: list[Rect] = field(default_factory=list)  # of its latest alarms
     extent: Rect | None = None  # of all its alarms
-    mover: tuple[Rect, float] | None = None  # where and when something that moves last raised one
+    has_mover: bool = False  # a track that has travelled is among its subjects
+    moved: tuple[Rect, float] | None = None  # where and when movement last raised one
     kinds: set[Kind] = field(default_factory=set)
     evidence: dict[int, float] = field(default_factory=dict)  # by track
     labels: dict[int, Label] = field(default_factory=dict)
@@ -168,19 +170,17 @@ class Linker:
                 is_young = self._clock - incident.began <= _STATIC_LULL
                 return overlap > _SAME_PLACE or (is_near and is_young)
             is_growing = "scene-change" in incident.kinds and not incident.labels
-            return overlap > 0 and (incident.mover is None or is_growing)
+            return overlap > 0 and (not incident.has_mover or is_growing)
         if incident.is_standing:
             return overlap > 0 and kinds <= {"scene-change", "appearance"} and not subject.origin
         followed = (detection.tracks[n].box for n in incident.evidence if n in detection.tracks)
         is_with = any(box.iou(each) > 0 for each in followed)
         if kinds <= _STATIC:
             return is_near or is_with
-        if (
-            incident.mover
-            and self._clock - incident.mover[1] <= LONGEST_LULL
-            and _is_near(box, incident.mover[0])
-        ):
-            return True
+        if incident.moved and (since := self._clock - incident.moved[1]) <= LONGEST_LULL:
+            way = _FAST * since * ("speed" in kinds and "speed" in incident.kinds)
+            if _is_near((subject.reach or box).grown(way), incident.moved[0]):
+                return True
         if not incident.kinds & _STATIC:
             return is_with or (is_near and is_recent)
         # Flames begin within the changed region. A passer-by comes from outside.
@@ -196,8 +196,14 @@ class Linker:
         if subject.box:
             incident.boxes.append(subject.box)
             incident.extent = Rect.around([incident.extent or subject.box, subject.box])
-            if subject.origin:
-                incident.mover = subject.box, self._clock
+            incident.has_mover |= subject.origin is not None
+            if not subject.alarms.keys() <= _STATIC:
+                known = (
+                    [incident.moved[0]]
+                    if incident.moved and incident.moved[1] == self._clock
+                    else []
+                )
+                incident.moved = Rect.around([subject.reach or subject.box, *known]), self._clock
         if subject.track is not None:
             score = max(float(alarm.heat.max()) for alarm in subject.alarms.values())
             incident.evidence[subject.track] = incident.evidence.get(subject.track, 0) + score
@@ -223,6 +229,7 @@ class Linker:
     def _merge(self, incident: _Incident, part: _Incident) -> None:
         self._incidents.remove(part)
         incident.kinds |= part.kinds
+        incident.has_mover |= part.has_mover
         incident.evidence |= part.evidence
         incident.labels |= part.labels
         if part.event and incident.event:

@@ -11,6 +11,7 @@ from oddcam.features.structure import local_agreement, structure_of
 from oddcam.geometry import Rect
 from oddcam.perception import light, networks
 from oddcam.perception.background import BackgroundModel
+from oddcam.perception.lettering import lettering
 from oddcam.perception.light import over
 from oddcam.perception.networks.base import STRIDE
 from oddcam.perception.segmentation import change_threshold
@@ -88,10 +89,12 @@ def changes_in(still: Still, background: BackgroundModel) -> Changes:
     now, before, grid = shrunk(still.luma, 2), background.picture, region_grid(still.luma)
     chroma = still.chroma if background.chroma is None else background.chroma
     tint = chroma_distance(still.chroma, chroma)
-    mask = over(cv2.absdiff(now, before), change_threshold(before, background.noise))
+    threshold = change_threshold(before, background.noise)
+    mask = over(cv2.absdiff(now, before), threshold)
     if (web := light.veil(mask & over(now, before), mask)) is not None:
         mask &= ~web
     mask = over(cv2.morphologyEx(mask | over(tint, LEAST_TINT), cv2.MORPH_OPEN, _SPECK), 0)
+    mask &= ~lettering(still.luma)
     regions = cv2.resize(mask, grid, interpolation=cv2.INTER_AREA) > 255 * _CHANGED
     misfit = background.gain_offset(shrunk(now, 4).astype(np.float32)).misfit
     doubt = misfit if misfit > _UNFAMILIAR_LIGHT else 0.0

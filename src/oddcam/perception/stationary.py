@@ -11,6 +11,7 @@ import numpy as np
 from oddcam.arrays import Bools, Floats, Pixels
 from oddcam.geometry import Rect
 from oddcam.perception.labels import MOVERS, VEHICLES, Naming
+from oddcam.perception.lettering import lettering
 from oddcam.perception.light import SQUARE, is_light, local_range, over
 from oddcam.perception.segmentation import RecentBackground
 from oddcam.perception.stills import LEAST_TINT, Still, chroma_distance
@@ -26,7 +27,7 @@ _BARE_WEIGHT = 6.0  # the bare ground in a thing's place says so much more than 
 _UNDECIDED = 20.0  # seconds for which a part of a track may be neither an object nor the scene
 _IN_SIGHT = 0.75  # share of a blob's pixels
 _SAME_BOX = 0.3  # intersection over union
-_NAMED_AFTER = 1.5  # seconds alone, after which it is worth the detector's time
+_NAMED_AFTER = 3.5  # seconds alone, after which it is worth the detector's time
 _NAMED_AGAIN = 2.0  # times its age; a person who is so still may be a thing after all
 _ARRIVING = 5.0  # seconds
 _UPRIGHT = 3.0  # height over width: somebody standing, too far away to be named
@@ -128,7 +129,9 @@ class StationaryObjects:
                 differs |= chroma_distance(still.chroma, chroma) > LEAST_TINT
             return np.asarray(differs)
 
-        differs = differs_from(background.half, background.still.chroma) & (background.covered > 0)
+        differs = differs_from(background.half, background.still.chroma) & (
+            background.covered > lettering(still.luma)
+        )
         is_steady = differs & ~differs_from(self._luma, self._chroma)
         self._hidden += np.where(differs, np.float32(seconds), np.float32(_BARE_WEIGHT * seconds))
         self._hidden *= ~is_steady
@@ -230,7 +233,7 @@ class StationaryObjects:
             is_enough = inside.sum() >= (_SMALLEST_REMOVED if is_removal else _SMALLEST)
             is_enough &= learned.seen[window][inside].mean() >= _LEAST_SEEN[is_removal]
             if is_enough and low <= share <= high and low <= lasting_share <= high:
-                return StationaryObject(next(self._ids), box, box, is_removal)
+                return StationaryObject(next(self._ids), box, box, is_removal, unattended=_SETTLED)
         return None
 
 

@@ -28,6 +28,7 @@ APART = 10.0  # seconds between separate peaks
 FOLDS = 8
 _TRIMMED = 0.45  # share of the frames that the first robust fit leaves out
 _ONSET, _ONSET_OF_SUM = 0.7, 0.15  # of the level of an incident, from which a frame is a part of it
+_FEWEST_FRAMES = 4  # of an incident
 _REFITS = 2
 _MARGIN = 1.0  # seconds on each side of an incident that belong to it
 _DILUTING = 3600.0  # seconds of footage, in which a few dozen incidents no longer bend the fit
@@ -83,8 +84,7 @@ class CellTraining:
                 folds = self._note(is_incident)
                 scores = trial = self._score(crowd, folds)[0]
         peaks, typical = {}, {}
-        levels = self._incident_levels(scores, seconds)
-        for cue, series, level, cells in zip(self._cues, scores.T, levels, highest, strict=True):
+        for cue, series, cells in zip(self._cues, scores.T, highest, strict=True):
             typical[cue.name] = float(np.median(series)) if len(series) else 0.0
             values = (
                 cue.peaks(cells)
@@ -92,7 +92,7 @@ class CellTraining:
                 else _peaks_of(series * ~is_incident, seconds)
             )
             peaks[cue.name] = Peaks(cue.floor, cue.warm_up)
-            peaks[cue.name].add(values[values <= level], seconds, span)
+            peaks[cue.name].add(values, seconds, span)
         return CellModel(CellStatistics(self._ground).add(folds), crowd, peaks, typical)
 
     def _least_typical(self, scores: Floats, margin: int) -> Bools:
@@ -106,14 +106,18 @@ class CellTraining:
         return np.asarray(highest > np.quantile(highest, 1 - _TRIMMED))
 
     def _incidents(self, scores: Floats, seconds: float) -> Bools:
-        """Hysteresis thresholding, since an incident begins before its evidence has built up."""
+        """Hysteresis thresholding, since an incident begins before its evidence has built up.
+
+        What is over within a second is a fault of the flow, and belongs to the usual tail.
+        """
         found = np.zeros(len(scores), bool)
         for cue, series, level in zip(
             self._cues, scores.T, self._incident_levels(scores, seconds), strict=True
         ):
             is_high = series > level * (_ONSET_OF_SUM if cue.accumulates else _ONSET)
             runs = np.cumsum(~is_high)
-            found |= is_high & np.isin(runs, runs[series > level])
+            lasts = np.bincount(runs, is_high)[runs] >= max(_FEWEST_FRAMES, len(scores) / seconds)
+            found |= is_high & lasts & np.isin(runs, runs[series > level])
         return found
 
     def _incident_levels(self, scores: Floats, seconds: float) -> Floats:

@@ -17,7 +17,7 @@ LENGTHS = 2.0 * 2 ** np.arange(8)  # seconds, at which the stays that have laste
 MUCH_LONGER = 3.0  # times the usual stay
 _COUNTED_FOR = 1.0  # seconds after each of those lengths
 _NEARBY = np.ones((5, 5), np.uint8)  # cells
-_SEVERAL = 3  # places; fewer may be incidents
+_SEVERAL = 4  # places; fewer may be incidents
 _SAME_STAY = 0.5  # of a place's longest stay, down to which its neighbours are that place too
 _ELSEWHERE = 3.0  # times the stay that several places reach
 _LONGEST_THRESHOLD = 0.8 * LONGEST_STAY  # or nothing could ever reach it
@@ -85,14 +85,14 @@ class Loitering(Stay):
 
 
 class LeftObject(Stay):
-    name, kind, floor, verb = "left-object", "left-object", 5.0, "left here for {}"
+    name, kind, floor, verb = "left-object", "left-object", 6.5, "left here for {}"
 
     def seconds(self, seen: FrameFeatures) -> Floats | None:
         return seen.stays.left
 
 
 class RemovedObject(Stay):
-    name, kind, floor, verb = "removed-object", "removed-object", 5.0, "gone from its place for {}"
+    name, kind, floor, verb = "removed-object", "removed-object", 6.5, "gone from its place for {}"
 
     def seconds(self, seen: FrameFeatures) -> Floats | None:
         return seen.stays.removed

@@ -24,7 +24,7 @@ Words = Callable[[Kind, int], str | None]  # an alarm's kind and its hottest cel
 
 _WARM = 0.8  # heat down to which an alarm's cells are one region
 _CORE = 0.45  # of a region's peak; heat spreads further the hotter it is
-_MATCH = 0.15  # overlap of a box with a region's core, over the geometric mean of their areas
+_MATCH = 0.25  # overlap of a box with a region's core, over the geometric mean of their areas
 _LOOK_MATCH = 0.4  # the same for a change of look, whose box is tighter
 _WHOLE = 0.5  # share of a track's box, from which an alarm is about all of it
 _MOST_ASKED = 3  # times that the detector is asked about one thing
@@ -80,6 +80,7 @@ class SubjectFinder:
         observer = self._observer
         self._regions = [r for r in self._regions if observer.clock - r.seen_at < _REGION_MEMORY]
         found: dict[Owner, tuple[dict[Kind, Alarm], Rect]] = {}
+        reach: dict[Owner, Rect] = {}
         hot = [(kind, heat.copy()) for kind, heat in layers.items() if heat.max() >= ALARM]
         for kind, heat in hot:
             for cells, core in _regions_of(heat, whole=kind == "crowd"):
@@ -89,6 +90,7 @@ class SubjectFinder:
                 box = owner.box
                 if kind in _PARTS and (part := box.intersection(core)).area < _WHOLE * box.area:
                     box = part  # one fast thing among several that make one blob
+                reach[owner] = Rect.around([reach.get(owner, box), box, core])
                 if kind != "crowd":
                     self._name(owner, box)
                 own = heat * cells
@@ -117,7 +119,7 @@ class SubjectFinder:
             if isinstance(owner, Track) and owner not in found and owner.naming.label is None:
                 self._name(owner, owner.pictured)
         self._before = {o.id: self._before[o.id] for o in found if o.id in self._before}
-        return [self._subject(owner, *rest) for owner, rest in found.items()]
+        return [self._subject(owner, *rest, reach[owner]) for owner, rest in found.items()]
 
     def _owner(self, kind: Kind, core: Rect) -> Owner:
         observer = self._observer
@@ -186,7 +188,7 @@ class SubjectFinder:
             naming.ask(crop, has_moved=isinstance(owner, Track) and owner.has_come)
             wanted.due = clock + _ASK_AGAIN * naming.asked**2
 
-    def _subject(self, owner: Owner, alarms: dict[Kind, Alarm], box: Rect) -> Subject:
+    def _subject(self, owner: Owner, alarms: dict[Kind, Alarm], box: Rect, reach: Rect) -> Subject:
         observer, name = self._observer, owner.naming.label
         if isinstance(owner, StationaryObject):
             label = Label(name) if name else None
@@ -206,7 +208,16 @@ class SubjectFinder:
         if isinstance(owner, StationaryObject):  # which may be hidden, or just gone
             colour = owner.colour
         before = self._before.get(owner.id)
-        return Subject(alarms, observer.normalised(box), owner.id, origin, label, colour, before)
+        return Subject(
+            alarms,
+            observer.normalised(box),
+            owner.id,
+            origin,
+            label,
+            colour,
+            before,
+            observer.normalised(reach),
+        )
 
     def _scene_before(self, owner: Owner) -> Still:
         observer = self._observer
