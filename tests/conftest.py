@@ -48,6 +48,13 @@ def weights():
     return networks.current()
 
 
+@pytest.fixture(scope="module")
+def without_weights():
+    """For tests of motion and tracks, which the networks would only slow down."""
+    with networks.using(networks.like(networks.Inventory())):
+        yield
+
+
 @pytest.fixture(scope="session")
 def usual_video(tmp_path_factory):
     return write_video(tmp_path_factory.mktemp("usual") / "usual.mp4", Scene(seed=1).frames(60))

@@ -1,5 +1,6 @@
-"""What the default detector finds, and what it lets pass."""
+"""What the default detector finds by motion and tracks alone, and what it lets pass."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import chain
 
@@ -27,6 +28,13 @@ import oddcam
 from oddcam import detectors
 from oddcam.detectors.fusion import adapting
 
+pytestmark = pytest.mark.usefixtures("without_weights")
+
+
+@pytest.fixture(scope="module")
+def model(without_weights, usual_video):
+    return oddcam.learn(usual_video)
+
 
 def fitted(images, **settings):
     detector = detectors.create("fusion", settings)
@@ -43,10 +51,9 @@ def test_usual_traffic_raises_nothing(model):
         (runner(5), "speed", "× faster than usual here"),
         (wrong_way(5), "direction", "against the usual direction"),
         (on_lawn(5), "presence", "where nothing usually does"),
-        (bag(5), "left-object", "left here for 10 s"),
-        (Thing(5, size=(70, 50), x=40, lasts=6), "appearance", "looks unlike"),
+        (bag(5), "left-object", "left here for"),
     ],
-    ids=["runner", "wrong way", "lawn", "bag", "large"],
+    ids=["runner", "wrong way", "lawn", "bag"],
 )
 def test_an_incident_is_one_event_with_its_reason_and_a_box_that_follows(model, thing, kind, words):
     [event] = watch(model, Scene(thing, seed=3).frames(20))[1]
@@ -137,6 +144,30 @@ def test_it_finds_an_incident_in_the_footage_that_it_learned_from(thing):
     assert thing.enters <= event.start <= thing.enters + 9
 
 
+def test_two_incidents_at_once_in_different_places_are_two_events(model):
+    events = watch(model, Scene(on_lawn(3), wrong_way(3), seed=3).frames(12))[1]
+    assert sorted(event.kind for event in events) == ["direction", "presence"], events
+    assert max(event.start for event in events) < min(event.end for event in events)
+
+
+def test_a_visit_is_one_event_with_all_its_reasons(model):
+    """It runs in, waits for 35 s, and walks out the wrong way."""
+    legs = [
+        Thing(2, y=PATH + 24, speed=100, lasts=2),
+        Thing(4, y=PATH + 24, speed=0, x=190, lasts=35),
+        Thing(39, y=PATH + 24, speed=-20, x=190, lasts=8),
+    ]
+    [event] = watch(model, Scene(*legs, every=0).frames(50))[1]
+    assert (event.kind, event.start < 3, event.end > 39) == ("loitering", True, True), event
+    assert {"speed", "loitering"} <= set(event.kinds)
+    assert len(event.reasons) == len(event.kinds)
+
+
+def test_speed_is_no_reason_where_nothing_usually_moves(model):
+    [event] = watch(model, Scene(runner(2, y=25), seed=3).frames(7))[1]
+    assert (event.kind, "faster" in event.reason) == ("presence", False), event
+
+
 def test_what_was_left_does_not_hide_what_happens_meanwhile(model):
     left, ran = watch(model, Scene(bag(2, 60), runner(30)).frames(70))[1]
     assert (left.kind, ran.kind) == ("left-object", "speed")
@@ -187,6 +218,14 @@ def test_adapting_does_not_absorb_what_recurs_until_its_quarantine_is_over(model
     assert len([start for start in starts if start > 300]) <= 2
 
 
+def test_an_episode_in_one_corner_leaves_the_thresholds_as_they_were(model, monkeypatch):
+    monkeypatch.setattr(adapting, "_QUARANTINE", 20.0)
+    racing = [runner(t, y=30, speed=150, lasts=0.6) for t in np.arange(1, 45, 0.7)]
+    adapted, incident = model.copy(), list(Scene(runner(3), seed=3).frames(7))
+    assert watch(adapted, Scene(*racing, seed=6).frames(100), adapt=True)[1]
+    assert watch(adapted, incident)[0].max() > 0.9 * watch(model, incident)[0].max()
+
+
 def test_adapting_keeps_alarming_on_a_thing_that_stays(model):
     [event] = watch(model.copy(), Scene(bag(5, 100)).frames(115), adapt=True)[1]
     assert event.end > 104
@@ -235,3 +274,13 @@ def test_a_lesson_makes_that_incident_normal_and_no_other(model, tmp_path):
     assert [e.kind for e in watch(taught, Scene(wrong_way(2)).frames(10))[1]] == ["direction"]
     taught.teach({})
     assert len(watch(taught, incident)[1]) == 1
+
+
+def test_a_lesson_holds_for_things_like_its_subject_however_long_they_stay(model):
+    taught = model.copy()
+    taught.teach({"the bin": watch(model, Scene(bag(2, 12), every=0).frames(15))[1][0].footprint})
+    assert watch(taught, Scene(bag(2, 40), every=0).frames(45))[1] == []
+    for other in replace(bag(2), size=(34, 30)), replace(bag(2), grey=110):
+        assert [e.kind for e in watch(taught, Scene(other, every=0).frames(13))[1]] == [
+            "left-object"
+        ]

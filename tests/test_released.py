@@ -10,23 +10,53 @@ import pytest
 
 import oddcam
 from oddcam.detectors import DETECTORS
+from oddcam.detectors.model_file import read_model, write_model
 from oddcam.live.store import Filter, Store
 
 RELEASED = Path(__file__).parent / "released"
 MODELS = sorted(RELEASED.glob("*/*.oddcam"))
+PAPERS = [path for path in MODELS if path.stem != "fusion"]
 
 
 def test_every_detector_has_a_sample():
     assert {path.stem for path in MODELS} == DETECTORS.keys()
 
 
-@pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_a_model_scores_as_it_did(path):
+@pytest.mark.parametrize("path", PAPERS, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_papers_model_scores_as_it_did(path):
     expected = json.loads((path.parent / "scores.json").read_text())[path.stem]
     for adapt, scores in enumerate(expected):
         found = oddcam.scan(path.parent / "van.mp4", path, adapt=bool(adapt)).scores[0].score
         # Decoders and scalers differ a little between versions and processors.
         assert np.median(np.abs(np.log(np.add(found, 0.05) / np.add(scores, 0.05)))) < 0.1
+
+
+@pytest.mark.parametrize("adapt", [False, True])
+def test_a_fusion_model_of_format_1_still_finds_the_van(adapt):
+    folder = RELEASED / "0.1.0"
+    [event] = oddcam.scan(folder / "van.mp4", folder / "fusion.oddcam", adapt=adapt).events
+    assert event.kind == "speed"
+
+
+def test_a_fusion_model_of_format_1_keeps_what_it_learned_and_was_told(tmp_path):
+    header, old = read_model(RELEASED / "0.1.0/fusion.oddcam")
+    everywhere = np.full(old["habits/occupied"].shape, 50, np.float32)
+    top = [[[0, 0], [1, 0], [1, 0.1]]]
+    changes = {"lessons": ["the van"], "settings": header.settings | {"ignore": top}}
+    lesson = {f"lesson/0/{kind}": everywhere for kind in ("speed", "presence", "crowd")}
+    write_model(tmp_path / "old.oddcam", header.model_copy(update=changes), old | lesson)
+    oddcam.load(tmp_path / "old.oddcam").save(tmp_path / "new.oddcam")
+    assert read_model(tmp_path / "new.oddcam")[0].format == 2
+    model = oddcam.load(tmp_path / "new.oddcam")
+    [scene] = model.scenes
+    for name in "speed", "plain speed", "direction", "occupied", "size", "seconds":
+        assert np.array_equal(scene.statistics.sums[name], old[f"habits/{name}"])
+    assert np.array_equal(scene.peaks["speed"].values, old["peaks/0/values"])
+    assert np.array_equal(scene.peaks["crowd"].values, old["peaks/6/values"])
+    assert np.array_equal(scene.backgrounds[0].picture, old["look/0/picture"])
+    assert np.array_equal(model.settings.ignore, top)
+    assert "removed-object" in model.settings.cues
+    assert oddcam.scan(RELEASED / "0.1.0/van.mp4", model).events == []
 
 
 @pytest.mark.parametrize(

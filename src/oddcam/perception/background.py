@@ -75,7 +75,7 @@ class BackgroundModel:
     def gain_offset(self, coarse: Floats) -> GainOffset:
         """Trimmed moment matching on each cell's mean, which leaves out what is in front."""
         seen, known = coarse.ravel(), self._coarse
-        # First by ratios, since a sky that stays white while the ground dims would pass for contrast.
+        # First by ratios: a sky that stays white while the ground dims would pass for contrast.
         ratios = (seen + _MISFIT) / (known + _MISFIT)
         off = np.abs(ratios - np.partition(ratios[::3], len(ratios) // 6)[len(ratios) // 6])
         kept = (off <= _INLIER * float(off.mean()) + 0.01).astype(np.float32)

@@ -192,7 +192,7 @@ def _summed(
 
 
 def _moves_detail(images: tuple[Pixels, Pixels], origins: Vectors, points: Vectors) -> Bools:
-    """Whether each shift carries the fine detail along. That of a slope of light leaves it behind."""
+    """Whether each shift carries the fine detail along, which a slope of light does not."""
     before, now = (cv2.addWeighted(each, 1, cv2.blur(each, _DETAIL), -1, 128) for each in images)
 
     def patches(image: Any, centres: Vectors) -> Floats:

@@ -161,7 +161,7 @@ class CellTraining:
     def _score(
         self, crowd: OnlineSVDD, folds: list[CellStatistics]
     ) -> tuple[Floats, float, Floats]:
-        """(frames, cues), the seconds that those cover, and each cue's highest score in each cell."""
+        """(frames, cues), the seconds that those cover, and each cue's highest in each cell."""
         others = (
             CellStatistics(self._ground).add(f for f in folds if f is not own) for own in folds
         )

@@ -137,7 +137,8 @@ def learn_look(
 def _episodes(similar: Floats, shots: list[_Shot], times: Floats) -> tuple[Ints, Floats]:
     """(rows, columns, shots): numbers each run of shots in which a region is off its baseline.
 
-    The distances from that are returned too. The baseline is the medoid of the first third, since the first of a kind is the unusual one.
+    The distances from that are returned too. The baseline is the medoid of the first third, since
+    the first of a kind is the unusual one.
     """
     is_off, distances = np.zeros(similar.shape[:3], bool), np.zeros(similar.shape[:3], "f")
     for background in dict.fromkeys(shot.background for shot in shots):

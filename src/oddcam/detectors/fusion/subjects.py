@@ -216,7 +216,7 @@ class SubjectFinder:
             label,
             colour,
             before,
-            observer.normalised(reach),
+            reach=observer.normalised(reach),
         )
 
     def _scene_before(self, owner: Owner) -> Still:
