@@ -27,6 +27,7 @@ _RECENT = 10.0  # seconds, of the moving average of that share
 _MOSTLY = 0.7  # share of the frames; keyframes, and a few after each, change a frozen picture too
 _LIFE = 10  # grey levels by which a cell's mean changes; a keyframe at a low bitrate changes less
 _STRIDE = 3  # frames for which a mover must have kept up its pace; a cut or a switch takes one
+_CATCHING_UP = 3  # frames for which a codec may go on sharpening a mover that has stopped
 _KEPT_UP = 0.5  # of its fastest, that it still has in the last of them
 _DEAD = 0.2  # of that, which the codec may leave afterwards
 _NOISE_FREE = 0.02  # grey levels of learned noise, in the median pixel; only drawings have less
@@ -41,7 +42,9 @@ class FreezeDetector:
         self.lifeless_for = 0.0  # seconds
         self._before: Pixels | None = None
         self._cells = self._anchor = np.zeros((1, 1), np.uint8)
-        self._steps: deque[Pixels] = deque(maxlen=_STRIDE)  # each cell's change in the last frames
+        self._steps: deque[Pixels] = deque(
+            maxlen=_STRIDE + _CATCHING_UP
+        )  # each cell's change in the last frames
         self._stride: list[Pixels] = []  # those up to the last sign of life
         self._after: list[Pixels] = []  # and the first since
         self._stopped: int | None = None  # movers that stopped dead then; None until it is known
@@ -101,10 +104,15 @@ class FreezeDetector:
         return bool(self._stopped)
 
     def _stopped_dead(self, track: Track) -> bool:
-        if track.hidden_for or not track.has_travelled or len(self._stride) < _STRIDE:
+        if track.hidden_for or not track.has_travelled:
             return False
         window = track.box.grown(CELL / 2).slices(CELL)
         paces = [int(each[window].max(initial=0)) for each in self._stride]
         after = np.median([each[window].max(initial=0) for each in self._after])
-        has_kept_up = min(paces) > _LIFE / 2 and paces[-1] >= _KEPT_UP * max(paces)
-        return bool(has_kept_up and after <= _DEAD * paces[-1])
+        paces.append(int(after))
+        for end in range(_STRIDE, len(paces)):
+            stride, last = paces[end - _STRIDE : end], paces[end - 1]
+            has_kept_up = min(stride) > _LIFE / 2 and last >= _KEPT_UP * max(stride)
+            if has_kept_up and max(paces[end:]) < _KEPT_UP * last and after <= _DEAD * last:
+                return True
+        return False

@@ -34,6 +34,8 @@ _USUAL_PATIENCE = 1.5
 _GREY = range(100, 157)  # grey levels of a stream that has lost packets
 _GREY_FOR = 5.0  # seconds until its next keyframe
 _VOTING = 1.5  # seconds of checks that name the fault; a turning camera is a blur at first
+_GOOD_FIT = 0.15  # share of the cells that differ; a cover or a turn changes more, a blur may not
+_ROUTINE = 2.0  # seconds between checks of a picture that fits
 _BLACK = 20  # grey level of the mean
 _DIM = 0.5  # of the learned brightness; exposure control holds more until the light has gone
 # Seconds within which no dusk takes half of the day's light, and half of what is left of it.
@@ -64,6 +66,7 @@ class ViewMonitor:
         self.blindness: Blindness | None = None
         self._freezing = FreezeDetector()
         self._since = 0.0
+        self._tick: float | None = None
         self._votes: deque[tuple[float, Fault]] = deque()
         self._light: deque[tuple[float, float]] = deque()  # times and brightnesses
 
@@ -99,7 +102,7 @@ class ViewMonitor:
             return
         half = shrunk(frame.pixels, 2)
         seen = ViewSignature(half)
-        fault = self._fault(seen, aligned, aligner)
+        fault = self._fault(frame, seen, aligned, aligner)
         self._note_light(seen.brightness, clock)
         if fault and self._is_night(frame, seen, aligned, aligner.background):
             fault = "night"
@@ -113,12 +116,16 @@ class ViewMonitor:
     def _is(self, fault: Fault) -> bool:
         return self.blindness is not None and self.blindness.fault == fault
 
-    def _fault(self, seen: ViewSignature, aligned: Aligned, aligner: Aligner) -> Fault | None:
+    def _fault(
+        self, frame: Frame, seen: ViewSignature, aligned: Aligned, aligner: Aligner
+    ) -> Fault | None:
         was_lost = bool(self.blindness and self.blindness.has_lasted) and not self._is("frozen")
         if all(MOST_GAIN * (seen.brightness + 1) < e.brightness for e in aligner.backgrounds):
             return "dark"
         fault: Fault | None = "moved"
         if aligned.moved < MOVED:
+            if self._is_plainly_well(frame, aligned):
+                return None
             known, steadied = aligner.background.signature, ViewSignature(aligned.half)
             if view_fault(steadied, known, was_lost) is None:
                 return None
@@ -128,6 +135,12 @@ class ViewMonitor:
             if fault is None or not all(view_fault(steadied, each, was_lost) for each in others):
                 return None
         return "dark" if seen.brightness < _BLACK else fault
+
+    def _is_plainly_well(self, frame: Frame, aligned: Aligned) -> bool:
+        """Edges cost more than the fit that is at hand. Ticks are fixed, wherever reading began."""
+        before, self._tick = self._tick, frame.time // _ROUTINE
+        is_due = self._tick != before or aligned.is_relit or self.blindness is not None
+        return not is_due and aligned.fit.misfit < _GOOD_FIT
 
     def _suffer(self, fault: Fault, seen: ViewSignature, clock: float) -> None:
         before, votes = self.blindness, self._votes
