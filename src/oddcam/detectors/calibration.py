@@ -72,7 +72,7 @@ class Peaks:
         period = min(self.span, cues * DAY) / sensitivity
         rank = min(self.seconds, _REMEMBERED) / max(period, 1e-9)
         level = float(np.interp(rank, np.arange(1, len(peaks) + 1), peaks))
-        if rank < 1 and len(peaks) > 1:
+        if 0 < rank < 1 and len(peaks) > 1:
             tail = peaks[:_TAIL]
             level -= float(np.mean(tail[:-1] - tail[-1])) * math.log(rank)  # an exponential tail
         margin = _MARGIN ** max(0.0, 1 - self.span / DAY)

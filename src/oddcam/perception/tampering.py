@@ -29,9 +29,11 @@ _FAR_WEIGHT = 0.1  # so that the far window decides only where the view is plain
 _LOST = (
     0.17  # share of a window's edges that are seen; chance reaches less, and a crowd leaves more
 )
-_INTACT = 0.35  # likewise, where nothing is in the way
+_ROUGHLY_ALIKE = 0.42  # mean cosine in a window; a shaken picture has few sharp matches, but this
+_INTACT = 0.35  # share of its edges, where nothing is in the way
 _MOSTLY = 0.47  # share of the view that is lost; a train or a close visitor hides less
 _SOME = 0.06  # share of the view that is intact; another view matches less by chance
+_SAME_VIEW = 0.27  # agreement of the whole; two different views reach about half of this
 _WELL_ALIGNED = 0.6  # agreement, above which the camera cannot have turned
 _BETTER_SHIFTED = 1.5  # times the agreement in place, that a turned view has where it went
 _FOUND_AGAIN = 0.45  # agreement there; a cover's rim matches some long edge by less
@@ -59,8 +61,12 @@ class ViewSignature:
         """Of the edges in each block."""
         return mean_product(self.edges, self.edges, _BLOCKS)
 
+    def mean_around(self, values: Floats) -> Floats:
+        """Of a value for each block, weighted by the edges there."""
+        return _windowed(values * self.energy) / self._energy_around
+
     @cached_property
-    def energy_around(self) -> Floats:
+    def _energy_around(self) -> Floats:
         return _windowed(self.energy) + _TINY
 
     @cached_property
@@ -102,8 +108,10 @@ def view_fault(seen: ViewSignature, known: ViewSignature, was_lost: bool = False
     if not has_structure(seen.edges):
         return "blurred" if _is_alike(seen, known) else "covered"
     margin = _HYSTERESIS if was_lost else 1.0
-    shares = local_shares(seen, known)
-    is_lost = shares < _LOST
+    cosines = _cosines(seen, known)
+    # Squared twice, so that a chance likeness counts for next to nothing.
+    shares = known.mean_around(np.square(np.square(np.maximum(cosines, 0))))
+    is_lost = (shares < _LOST) & (known.mean_around(cosines) < _ROUGHLY_ALIKE)
     in_sight = known.is_edged & ~is_lost
     is_soft = _sharpness(seen, known, in_sight) * margin < _OUT_OF_FOCUS
     if (overall := agreement(known.edges, seen.edges)) < _WELL_ALIGNED:
@@ -116,16 +124,15 @@ def view_fault(seen: ViewSignature, known: ViewSignature, was_lost: bool = False
         return "blurred"
     if np.count_nonzero(shares > _INTACT) >= _SOME * shares.size:
         return "partly covered"
+    if overall >= _SAME_VIEW:  # a jolt smears every part a little
+        return None
     return "covered" if seen.contrast < _FEATURELESS * known.contrast else "moved"
 
 
-def local_shares(seen: ViewSignature, known: ViewSignature) -> Floats:
-    """The share of the known edges that are seen around each block."""
+def _cosines(seen: ViewSignature, known: ViewSignature) -> Floats:
+    """How alike the directions of their edges are in each block, from -1 to 1."""
     energy = known.energy * np.maximum(seen.energy, FAINTEST * known.energy)
-    cosines = mean_product(known.edges, seen.edges, _BLOCKS) / (np.sqrt(energy) + _TINY)
-    # Squared twice, so that a chance likeness counts for next to nothing.
-    matches = np.square(np.square(np.maximum(cosines, 0)))
-    return _windowed(matches * known.energy) / known.energy_around
+    return np.asarray(mean_product(known.edges, seen.edges, _BLOCKS) / (np.sqrt(energy) + _TINY))
 
 
 def _sharpness(seen: ViewSignature, known: ViewSignature, blocks: Bools) -> float:
