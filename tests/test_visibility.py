@@ -14,6 +14,7 @@ import oddcam
 from oddcam import detectors
 from oddcam.detectors.fusion import views
 from oddcam.perception import networks
+from oddcam.perception.tampering import ViewSignature, view_fault
 from oddcam.video.footage import FrameMaker
 from oddcam.video.picture import picture_of
 
@@ -63,6 +64,14 @@ def test_tampering_is_one_event_that_says_which_way(model, tmp_path, tamper, wor
     events = oddcam.scan(video, model).events
     assert_said(events, words)
     assert 3 < events[0].start < events[0].end < 9.6
+
+
+def test_black_bars_do_not_hide_a_move():
+    def boxed(view):
+        return ViewSignature(np.pad(ground(view)[::2, ::2] // 8 + 120, 20))
+
+    assert view_fault(boxed(0), boxed(0)) is None
+    assert view_fault(boxed(7), boxed(0)) == "moved"
 
 
 def test_a_third_of_the_view_may_be_hidden(model):

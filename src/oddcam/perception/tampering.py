@@ -17,6 +17,7 @@ from oddcam.features.structure import (
     middle,
     structure_of,
 )
+from oddcam.geometry import Rect
 from oddcam.perception.grid import spread
 
 Fault = Literal["covered", "partly covered", "dark", "night", "blurred", "frozen", "moved"]
@@ -41,6 +42,9 @@ _OUT_OF_FOCUS = 0.5  # of the learned sharpness; a low bitrate leaves more
 _ALIKE_WHEN_BLURRED = 0.4  # correlation of the coarsest detail
 _STRONGEST = 0.9  # quantile of the blocks; a bare room has edges in few of them
 _FEATURELESS = 0.3  # of the learned view's contrast at edges; what touches the lens is a blur
+_BAR = 12  # grey level, up to which a letterbox's bars are black
+_LEAST_LIT, _MOST_LIT = 0.4, 0.92  # share of the picture within bars; less is a lamp at night
+_RIM = 0.03  # of that part, over which scaling and the codec smear the bars
 _TINY = 1e-6  # keeps a blank part from dividing by zero
 _HYSTERESIS = 0.85  # of a limit, so that a borderline fault is one event
 
@@ -51,6 +55,18 @@ class ViewSignature:
     def __init__(self, half: Pixels) -> None:
         self._half = half
         self.brightness: float = cv2.mean(half)[0]
+
+    @cached_property
+    def inside_bars(self) -> "tuple[tuple[slice, slice], ViewSignature] | None":
+        """If it is letterboxed, the window within the bars and the signature of that."""
+        lit = Rect.at(*cv2.boundingRect((self._half > _BAR).view("B")))
+        if not _LEAST_LIT <= lit.area / self._half.size <= _MOST_LIT:
+            return None
+        window = lit.grown(-_RIM * lit.width, -_RIM * lit.height).slices()
+        return window, self.within(window)
+
+    def within(self, window: tuple[slice, slice]) -> "ViewSignature":
+        return ViewSignature(self._half[window])
 
     @cached_property
     def edges(self) -> Floats:
@@ -103,6 +119,9 @@ class ViewSignature:
 
 def view_fault(seen: ViewSignature, known: ViewSignature, was_lost: bool = False) -> Fault | None:
     """A view that `was_lost` must be clearly back."""
+    if known.inside_bars:  # whose edges stay, whatever is done to the camera
+        window, known = known.inside_bars
+        seen = seen.within(window)
     if not has_structure(known.edges):  # nothing of a plain view can be missed
         return None
     if not has_structure(seen.edges):

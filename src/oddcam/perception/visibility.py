@@ -31,6 +31,7 @@ WORDS: dict[Fault, str] = {
 # stream may stall.
 _PATIENCE: dict[Fault, float] = {"partly covered": 3.0, "blurred": 4.0, "frozen": 10.0}
 _USUAL_PATIENCE = 1.5
+_CROWDED = 3  # stills in a row that a crowd may happen to fill
 _GREY = range(100, 157)  # grey levels of a stream that has lost packets
 _GREY_FOR = 5.0  # seconds until its next keyframe
 _VOTING = 1.5  # seconds of checks that name the fault; a turning camera is a blur at first
@@ -65,7 +66,7 @@ class ViewMonitor:
     def __init__(self) -> None:
         self.blindness: Blindness | None = None
         self._freezing = FreezeDetector()
-        self._since = 0.0
+        self._since, self._checks = 0.0, 0
         self._tick: float | None = None
         self._votes: deque[tuple[float, Fault]] = deque()
         self._light: deque[tuple[float, float]] = deque()  # times and brightnesses
@@ -146,8 +147,9 @@ class ViewMonitor:
         before, votes = self.blindness, self._votes
         # The night, and a picture that has only stopped, are not the start of another fault.
         if before is None or any((fault == e) != self._is(e) for e in ("night", "frozen")):
-            before, self._since = None, clock
+            before, self._since, self._checks = None, clock, 0
             votes.clear()
+        self._checks += 1
         votes.append((clock, fault))
         while clock - votes[0][0] > _VOTING:
             votes.popleft()
@@ -155,7 +157,9 @@ class ViewMonitor:
         patience = _PATIENCE.get(fault, _USUAL_PATIENCE)
         if fault == "covered" and round(seen.brightness) in _GREY:
             patience = _GREY_FOR
-        has_lasted = bool(before and before.has_lasted) or clock - self._since >= patience
+        may_be_a_crowd = fault == "partly covered" and self._checks <= _CROWDED
+        is_due = clock - self._since >= patience and not may_be_a_crowd
+        has_lasted = is_due or bool(before and before.has_lasted)
         shows_a_view = fault not in {"covered", "dark", "frozen"} and has_structure(seen.edges)
         self.blindness = Blindness(fault, has_lasted, shows_a_view)
 
