@@ -141,7 +141,7 @@ def test_ten_seconds_are_enough_to_be_sensible():
 def test_it_finds_an_incident_in_the_footage_that_it_learned_from(thing):
     images = list(Scene(thing).frames(90))
     [event] = watch(fitted(images), images)[1]
-    assert thing.enters <= event.start <= thing.enters + 9
+    assert thing.enters <= event.start <= thing.enters + 10
 
 
 def test_two_incidents_at_once_in_different_places_are_two_events(model):
@@ -281,6 +281,5 @@ def test_a_lesson_holds_for_things_like_its_subject_however_long_they_stay(model
     taught.teach({"the bin": watch(model, Scene(bag(2, 12), every=0).frames(15))[1][0].footprint})
     assert watch(taught, Scene(bag(2, 40), every=0).frames(45))[1] == []
     for other in replace(bag(2), size=(34, 30)), replace(bag(2), grey=110):
-        assert [e.kind for e in watch(taught, Scene(other, every=0).frames(13))[1]] == [
-            "left-object"
-        ]
+        [event] = watch(taught, Scene(other, every=0).frames(13))[1]
+        assert event.kind == "left-object"

@@ -99,10 +99,12 @@ def _is_like(subject: Subject, signature: Floats, kind: Kind) -> bool:
     if subject.box is None or subject.colour is None:
         return False
     size = math.sqrt(subject.box.area)
-    # A thing that stays has one size, but a mover shows only a part of itself as it comes in.
-    least = least / _SIZE_MARGIN if kind in _UNCHANGING else least / _SIZE_MARGIN**2
-    if not least <= size <= greatest * _SIZE_MARGIN:
-        return False
     if kind in _UNCHANGING:
-        return bool((np.abs(np.subtract(subject.colour, colour)) <= _COLOUR_MARGIN).all())
+        is_as_large = least / _SIZE_MARGIN <= size <= greatest * _SIZE_MARGIN
+        return is_as_large and bool(
+            (np.abs(np.subtract(subject.colour, colour)) <= _COLOUR_MARGIN).all()
+        )
+    # A mover shows only a part of itself at times, and at others makes one box with a passer-by.
+    if size > greatest * _SIZE_MARGIN**2:
+        return False
     return not (code and subject.label) or code == _code(subject.label)

@@ -16,7 +16,6 @@ _NEAR = 0.25  # of the larger box's size
 _SCRAP = 1.0  # seconds; something large raises such short alarms all over itself
 _FAST = 0.2  # of the view a second, that something fast may have gone since its last alarm
 _TOUCHING = 0.01  # of the view
-_SAME_PLACE = 0.2  # intersection over union
 _STATIC: frozenset[Kind] = frozenset({"left-object", "removed-object", "scene-change"})
 
 
@@ -167,19 +166,19 @@ class Linker:
         overlap = max(box.iou(each) for each in incident.boxes)
         if any(map(is_standing, kinds)):
             if incident.is_standing:  # parts of one thing, or a thing and the place it came from
-                is_young = self._clock - incident.began <= _STATIC_LULL
-                return overlap > _SAME_PLACE or (is_near and is_young)
+                return is_near
             is_growing = "scene-change" in incident.kinds and not incident.labels
             return overlap > 0 and (not incident.has_mover or is_growing)
         if incident.is_standing:
             return overlap > 0 and kinds <= {"scene-change", "appearance"} and not subject.origin
         followed = (detection.tracks[n].box for n in incident.evidence if n in detection.tracks)
-        is_with = any(box.iou(each) > 0 for each in followed)
+        # A part that comes loose begins where it is. One that comes from afar is someone else.
+        is_with = _is_near(subject.origin or box, box) and any(box.iou(each) for each in followed)
         if kinds <= _STATIC:
             return is_near or is_with
         if incident.moved and (since := self._clock - incident.moved[1]) <= LONGEST_LULL:
             way = _FAST * since * ("speed" in kinds and "speed" in incident.kinds)
-            if _is_near((subject.reach or box).grown(way), incident.moved[0]):
+            if (subject.reach or box).distance(incident.moved[0]) <= _TOUCHING + way:
                 return True
         if not incident.kinds & _STATIC:
             return is_with or (is_near and is_recent)

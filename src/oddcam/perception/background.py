@@ -100,7 +100,10 @@ class BackgroundModel:
         cast = np.median(self.chroma[::8, ::8].astype(np.int16) - scaled[::8, ::8], axis=(0, 1))
         return np.asarray(cv2.transform(scaled, np.column_stack([np.eye(2), cast])), np.uint8)
 
-    def follow(self, half: Pixels, chroma: Pixels, noise: Floats, is_bare: Floats) -> None:
+    def follow(
+        self, half: Pixels, chroma: Pixels, noise: Floats, is_bare: Floats, is_held: Pixels
+    ) -> None:
+        """`is_held` masks stationary objects, which say nothing of what is behind them."""
         self.updates, self._followed = self.updates + 1, self._followed + 1
         step = min(max(_STEP / self.updates, _STEP_RANGE[0]), _STEP_RANGE[1])
         self._luma += np.clip(half - self._luma, -step, step) * is_bare
@@ -109,7 +112,9 @@ class BackgroundModel:
         self._chroma += np.clip(chroma - self._chroma, -step, step) * is_bare[..., None]
         self.noise = noise.copy()
         is_seen = cv2.absdiff(half, self.picture) <= _MISFIT
-        cv2.accumulateWeighted(is_seen.view("B"), self.seen, 1 / min(self._followed, _SEEN_MEMORY))
+        cv2.accumulateWeighted(
+            is_seen.view("B"), self.seen, 1 / min(self._followed, _SEEN_MEMORY), ~is_held
+        )
         if self.updates < _REFRESH_EVERY or self.updates % _REFRESH_EVERY == 0:
             self._refresh()
 

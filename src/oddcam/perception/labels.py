@@ -93,6 +93,7 @@ class Naming:
 
     def __init__(self) -> None:
         self.asked = 0
+        self.fit = 0.0  # of the best answer: its confidence times its overlap
         self._has_moved = True
         self._votes: Counter[str] = Counter()
         self._pending: tuple[Future[list[DetectedObject]], Rect] | None = None
@@ -118,4 +119,5 @@ class Naming:
             if answer.exception():
                 self.asked -= 1
             elif named := label_among(answer.result(), box, has_moved=self._has_moved):
+                self.fit = max(self.fit, named[1])
                 self._votes[named[0]] += round(100 * named[1])

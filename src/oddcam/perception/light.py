@@ -20,6 +20,7 @@ _LOG = np.rint(255 * np.log1p(np.arange(256) / _BLACK) / np.log1p(255 / _BLACK))
 # Sharpness is the contrast across 3 pixels over that across 9: 1 for a step, 0.25 for a ramp.
 _LEAST_SHARPNESS = 0.42  # of a dark thing's outline, which may be blurred by its motion
 _BRIGHT_SHARPNESS = 0.8  # of a bright thing's, as a share of the sharpness of the scene's own edges
+_ALWAYS_SHARP = 0.5
 _LEAST_EDGE = 4  # half-steps of log luma; about 9% in the middle greys
 
 _ONE_SIGN = 0.9  # share of a region that light makes all brighter, or all darker
@@ -72,7 +73,8 @@ def new_edges(log: Pixels, background: Pixels, sharpness: float, noise: float) -
     least = max(_LEAST_EDGE, noise)
     is_edge = over(cv2.min(fine, local_range(log)), least - 1)
     is_darker = ~over(cv2.erode(change, SQUARE), 128 - least)
-    needed = cv2.convertScaleAbs(coarse, alpha=max(_BRIGHT_SHARPNESS * sharpness, _LEAST_SHARPNESS))
+    bright = min(max(_BRIGHT_SHARPNESS * sharpness, _LEAST_SHARPNESS), _ALWAYS_SHARP)
+    needed = cv2.convertScaleAbs(coarse, alpha=bright)
     cv2.copyTo(cv2.convertScaleAbs(coarse, alpha=_LEAST_SHARPNESS), is_darker, needed)
     return is_edge & ~over(needed, fine)
 

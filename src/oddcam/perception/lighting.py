@@ -44,7 +44,7 @@ class BackgroundLearner:
                     background.replace(
                         observer.aligned.half, still.chroma, thing.box.grown(4).slices(2)
                     )
-            background.follow(observer.aligned.half, still.chroma, noise, is_bare)
+            background.follow(observer.aligned.half, still.chroma, noise, is_bare, observer.held)
         elif observer.clock - self._fitted_at[1] > _OTHER_LIGHT_FOR:
             observer.aligner.switch_to(add_background(observer.aligner.backgrounds, frame))
             self._fitted_at = None

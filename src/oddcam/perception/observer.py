@@ -18,7 +18,7 @@ from oddcam.perception.grid import CELL
 from oddcam.perception.labels import Crop, Naming, crop_around
 from oddcam.perception.segmentation import RecentBackground
 from oddcam.perception.stationary import Learned, StationaryObject, StationaryObjects
-from oddcam.perception.stays import Stays, stays_of
+from oddcam.perception.stays import Record, StayRecords, Stays, stays_of
 from oddcam.perception.stills import Still
 from oddcam.perception.tracks import Track, Tracker
 from oddcam.perception.visibility import Blindness, ViewMonitor
@@ -40,6 +40,7 @@ class Observation:
     wall_clock: datetime | None
     motion: Motion | None = None  # None where it is not known
     stays: Stays = field(default_factory=Stays)
+    records: dict[str, Record] = field(default_factory=dict)  # only at a frame with its picture
 
 
 class Observer:
@@ -58,6 +59,7 @@ class Observer:
         self._stationary: StationaryObjects | None = None
         self._picture: tuple[Picture, Rect] | None = None  # with the part that is analysed
         self._stays = Stays()
+        self._records = StayRecords()
         self._stepped_at = self._naming_debt = 0.0
         self._cuts = CutDetector()
         self._flow, self._tracker = SparseFlow(), Tracker(self._ids)
@@ -73,6 +75,11 @@ class Observer:
     @property
     def objects(self) -> list[StationaryObject]:
         return self._stationary.objects if self._stationary else []
+
+    @property
+    def held(self) -> Pixels:
+        """A mask of the objects, at half size."""
+        return self._stationary.held if self._stationary else np.zeros_like(self.aligned.half)
 
     def observe(self, frame: Frame, watched: Floats | None) -> Observation:
         """`watched` is a mask on the grid of cells."""
@@ -108,7 +115,7 @@ class Observer:
         observation.motion = self._flow.step(aligned.pixels, weight, step)
         self._tracker.step(mask, observation.motion, self.clock, frame.gap or step)
         if aligned.still:
-            self._slow_step(aligned.still, mask)
+            observation.records = self._slow_step(aligned.still, mask)
         observation.stays = self._stays
         return observation
 
@@ -139,7 +146,7 @@ class Observer:
             )
         return found.mask, found.weight
 
-    def _slow_step(self, still: Still, mask: Pixels) -> None:
+    def _slow_step(self, still: Still, mask: Pixels) -> dict[str, Record]:
         """What changes slowly is looked at twice a second, in colour."""
         assert self.recent
         assert self._stationary
@@ -164,6 +171,7 @@ class Observer:
             self._name(max(unnamed, key=lambda each: (each.named is None, each.unattended)))
         rows, columns = (side // CELL for side in still.luma.shape)
         self._stays = stays_of(tracks, self.objects, (rows, columns))
+        return self._records.step(self._stays, seconds)
 
     def _name(self, thing: StationaryObject) -> None:
         crop = self.crop(thing.box)

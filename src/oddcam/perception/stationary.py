@@ -35,8 +35,9 @@ _DECILES = np.linspace(0.1, 0.9, 9)
 _MUCH_LATER = 6.0  # seconds between two deciles of a blob's ages
 # The share of the time for which a place must have looked as learned, for a thing to be left there,
 # and to be removed from it. Where trains come and go, no one look is the scene's.
-_LEAST_SEEN = 0.25, 0.4
-_PASSED_BY = 0.25  # seconds that a thing's time alone loses, for each in which it is attended
+_LEAST_SEEN = 0.5, 0.5
+_PASSING = 2.5  # seconds for which a passer-by is beside a thing
+_FORGOTTEN = 0.5  # seconds that a thing's time alone loses, for each in which it is attended
 _CARRIED = 2.0  # times its area, that a thing and its carrier have at least
 _SLIVER = 0.005  # share of the view; less, at its edge, is a bit of somebody who is outside it
 _LARGEST = 0.3  # share of the view
@@ -73,6 +74,7 @@ class StationaryObject:
     age: float = 0.0  # seconds
     unattended: float = 0.0  # seconds for which nothing has stirred or lingered beside it
     colour: tuple[float, float, float] = (0, 0, 0)  # its mean luma, Cb and Cr
+    disturbed: float = 0.0  # seconds for which something has
     is_in_sight: bool = True
     is_part: bool = False  # of a larger change
     came_by_itself: bool = False
@@ -177,7 +179,7 @@ class StationaryObjects:
                     inside.view("B"), SQUARE
                 )
                 found.is_part = bool(differs[window][around].sum() > _SURROUNDED * around.sum())
-                found.came_by_itself |= found.age < _ARRIVING and any(
+                found.came_by_itself |= found.age < 1.5 * _SETTLED and any(
                     _is_its_own(each, box) for each in tracks
                 )
                 self.objects.append(found)
@@ -189,10 +191,10 @@ class StationaryObjects:
             is_attended = stirring > _RESTLESS * thing.box.area or any(
                 box is not thing.box and box.distance(thing.box) < reach for box in people
             )
-            if is_attended or thing.is_part:
-                thing.unattended = max(thing.unattended - _PASSED_BY * seconds, 0)
-            elif thing.is_in_sight:
-                thing.unattended += seconds
+            is_disturbed = is_attended or thing.is_part or not thing.is_in_sight
+            thing.disturbed = (thing.disturbed + seconds) * is_disturbed
+            change = -_FORGOTTEN if thing.disturbed > min(_PASSING, thing.age - _SETTLED) else 1
+            thing.unattended = max(thing.unattended + change * seconds, 0)
         self.held = over(cv2.dilate(self.held, SQUARE), 0)
         is_absorbed &= self.held == 0
         if is_absorbed.any():

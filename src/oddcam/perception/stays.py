@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from oddcam.arrays import Floats
@@ -12,6 +13,8 @@ from oddcam.perception.labels import MOVERS, VEHICLES
 from oddcam.perception.stationary import StationaryObject
 from oddcam.perception.tracks import Track
 
+NEARBY = np.ones((5, 5), np.uint8)  # cells that are one place
+_VACANT = 5.0  # seconds, after which the next stay in a place is another
 _LEAST = 3.0  # seconds; a slow walker takes as long to move by its own length
 
 
@@ -36,17 +39,17 @@ def stays_of(
     tracks: Sequence[Track], objects: Sequence[StationaryObject], shape: tuple[int, int]
 ) -> Stays:
     def painted(boxes: list[tuple[Rect, float]]) -> Floats | None:
-        canvas = np.zeros(shape, np.float32) if boxes else None
-        for box, seconds in sorted(boxes, key=lambda each: each[1]) if canvas is not None else ():
-            canvas[box.slices(CELL)] = seconds  # type: ignore[index]
-        return canvas
+        canvas = np.zeros(shape, np.float32)
+        for box, seconds in sorted(boxes, key=lambda each: each[1]):
+            canvas[box.slices(CELL)] = seconds
+        return canvas if boxes else None
 
     def is_mover(track: Track) -> bool:
         if track.naming.label in MOVERS:
             return True
         things = (each for each in objects if each.is_removal or is_left(each))
         is_thing = any(t.unattended > t.age / 4 and track.box.iou(t.box) > 0.3 for t in things)
-        return track.has_travelled and not is_thing
+        return track.has_left_origin and not is_thing
 
     movers = [
         (t.box, t.dwell) for t in tracks if t.dwell >= _LEAST and not t.hidden_for and is_mover(t)
@@ -57,3 +60,31 @@ def stays_of(
         painted([(each.box, each.unattended) for each in objects if is_left(each)]),
         painted([(each.box, each.unattended) for each in objects if is_removed(each)]),
     )
+
+
+class Record(NamedTuple):
+    """The longest stay around each cell in the present episode, before and after one step."""
+
+    before: Floats
+    after: Floats
+
+
+class StayRecords:
+    """Lets each stay count once, however its things split, merge, hide and are attended."""
+
+    def __init__(self) -> None:
+        self._episodes: dict[str, tuple[Floats, Floats]] = {}  # the records, and seconds vacant
+
+    def step(self, stays: Stays, seconds: float) -> dict[str, Record]:
+        """For each kind of stay that has a record now."""
+        records = {}
+        for name, now in stays._asdict().items():
+            if now is None and name not in self._episodes:
+                continue
+            before, vacant = self._episodes.pop(name, None) or np.zeros((2, *now.shape), "f")
+            nearby = np.zeros_like(before) if now is None else cv2.dilate(now, NEARBY)
+            vacant = (vacant + seconds) * (nearby == 0)
+            after = np.maximum(before, nearby) * (vacant < _VACANT)
+            if after.any():
+                self._episodes[name], records[name] = (after, vacant), Record(before, after)
+        return records

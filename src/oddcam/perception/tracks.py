@@ -176,7 +176,7 @@ def _associate(
     offsets = (ours[..., :2] + ours[..., 2:] - theirs[..., :2] - theirs[..., 2:]) / 2
     reach = [
         each.length
-        * (0.3 + (_SWERVE if each.hits > 1 else _REACH) * (elapsed + each.hidden_for / 4))
+        * (0.3 + (_SWERVE if each.hits > 1 else _REACH) * (elapsed + each.hidden_for / 2))
         for each in tracks
     ]
     distance = np.hypot(offsets[..., 0], offsets[..., 1]) / np.array(reach)[:, None]
@@ -184,6 +184,7 @@ def _associate(
     is_confirmed = np.array([each.is_confirmed for each in tracks])[:, None]
     cost: Floats = distance.clip(max=1) - 2 * shared / (our_area + their_area - shared)
     cost += 0.2 * np.log(growth) - 0.3 * is_confirmed
+    growth[[each.hidden_for > 0 for each in tracks]] = 1  # it went out of sight bit by bit
     pairs = np.argwhere((shared > 0) | ((distance < 1) & (growth < _MOST_GROWTH)))
     owners: dict[int, list[int]] = {}
     matched = set()
@@ -244,8 +245,8 @@ def _confirm(track: Track, motion: Motion | None, elapsed: float, view_area: int
 
 
 def effective_number(tracks: list[Track], motion: Motion) -> float:
-    """The inverse Simpson index of their flow, so that one large thing among small ones is one."""
-    flow = np.abs(motion.raw_momentum).sum(axis=0)
+    """The inverse Simpson index of their flow's energy, so that a van among walkers is one."""
+    flow = (motion.raw_momentum**2).sum(axis=0) / (motion.raw_weight + 0.3)
     walking, squares = 0.0, 1e-9
     for track in sorted(tracks, key=lambda each: -each.box.area):
         cells = flow[track.box.slices(CELL)]

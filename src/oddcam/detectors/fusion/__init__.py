@@ -137,9 +137,7 @@ class Fusion(Detector[FusionSettings]):
         context = self._view.number
         self._feedback = self._feedback.within(context)
         layers = self._discounted(frame, layers)
-        found = scorer.subjects.find(
-            layers, scorer.words, scorer.look.changes if scorer.look else None
-        )
+        found = scorer.subjects.find(layers, scorer, scorer.look.changes if scorer.look else None)
         subjects = [
             replace(s, context=context)
             for each in found

@@ -11,7 +11,7 @@ from oddcam.models.online_svdd import OnlineSVDD
 from oddcam.perception.flow import Motion
 from oddcam.perception.grid import over_a_walker
 from oddcam.perception.observer import Observation
-from oddcam.perception.stays import Stays
+from oddcam.perception.stays import Record, Stays
 
 _STIRRING = 0.1  # of weight; less is noise
 _SHRINKAGE = 0.25  # of weight; a speck's speed is shrunk towards none
@@ -29,6 +29,7 @@ class FrameFeatures:
     travelled: Floats  # the weight of what has come some way
     crowd: Floats | None  # see `unrest`
     stays: Stays
+    records: dict[str, Record]
 
     @classmethod
     def of(cls, seen: Observation, motion: Motion, crowd: OnlineSVDD | None) -> "FrameFeatures":
@@ -41,6 +42,7 @@ class FrameFeatures:
             over_a_walker(motion.travelled),
             unrest(crowd, motion) if crowd and is_stirring(weight) else None,
             seen.stays,
+            seen.records,
         )
 
     @cached_property

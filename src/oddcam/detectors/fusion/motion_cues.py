@@ -52,6 +52,7 @@ class Speed(CellCue):
     _REACH = 1.3  # cells
     _PRIOR, _PLAIN_PRIOR = (1.5, 1.0), (2.0, 1.0)  # pixels a tick: a distant walker
     _LEAST_SEEN = 0.02  # weight around a cell, under which nothing usually moves there
+    _LEAST_SHARE = 0.001  # plus this share of the busiest place's
 
     def note(self, seen: FrameFeatures, statistics: CellStatistics) -> None:
         weight = seen.weight**2 * (seen.seconds / TICK)
@@ -62,7 +63,8 @@ class Speed(CellCue):
         sums = statistics.of("speed", 3)
         mean, deviation = _mean_and_deviation(sums, self._REACH, self._PRIOR)
         plain = _mean_and_deviation(statistics.of("plain speed", 3), self._REACH, self._PLAIN_PRIOR)
-        is_known = spread(sums[0], 3 * self._REACH) > self._LEAST_SEEN
+        nearby = spread(sums[0], 2 * self._REACH)
+        is_known = nearby > self._LEAST_SEEN + self._LEAST_SHARE * nearby.max()
         return np.array([mean, deviation, plain[0] * is_known])
 
     @staticmethod

@@ -113,9 +113,12 @@ class Scorer:
             layers[cue.kind] = np.maximum(layers[cue.kind], heat) if cue.kind in layers else heat
         return layers
 
+    def instant(self, kind: Kind, cell: int) -> Floats:
+        number, maps = self._cue_behind(kind, cell), self._temporal.instant
+        return np.asarray(maps[number] if number < len(maps) else self.raw[number])
+
     def words(self, kind: Kind, cell: int) -> str | None:
-        of_kind = [number for number, cue in enumerate(self.cues) if cue.kind == kind]
-        number = max(of_kind, key=lambda each: self.heats[each].flat[cell])
+        number = self._cue_behind(kind, cell)
         cue, seen = self.cues[number], self._described
         if not isinstance(cue, CellCue) or seen is None:
             return "looks unlike what is usually here" if kind == "appearance" else None
@@ -123,6 +126,10 @@ class Scorer:
         if isinstance(cue, Speed) and not cue.usual_speed(usual).flat[cell]:
             return None
         return cue.words(seen, usual, cell)
+
+    def _cue_behind(self, kind: Kind, cell: int) -> int:
+        of_kind = [number for number, cue in enumerate(self.cues) if cue.kind == kind]
+        return max(of_kind, key=lambda each: self.heats[each].flat[cell])
 
     def _is_several(self, heat: Floats, seen: Observation) -> bool:
         """Whether several things have made the flow so far in this alarm, and not one large one."""

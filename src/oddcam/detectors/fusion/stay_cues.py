@@ -1,6 +1,5 @@
 """The cues of how long things stay: loitering, left objects and removed objects."""
 
-from abc import abstractmethod
 from typing import ClassVar
 
 import cv2
@@ -12,11 +11,10 @@ from oddcam.detectors.fusion.cell_statistics import CellStatistics
 from oddcam.detectors.fusion.cue import CellCue
 from oddcam.detectors.fusion.frame_features import FrameFeatures
 from oddcam.perception.stationary import LONGEST_STAY
+from oddcam.perception.stays import NEARBY
 
 LENGTHS = 2.0 * 2 ** np.arange(8)  # seconds, at which the stays that have lasted are counted
 MUCH_LONGER = 3.0  # times the usual stay
-_COUNTED_FOR = 1.0  # seconds after each of those lengths
-_NEARBY = np.ones((5, 5), np.uint8)  # cells
 _SEVERAL = 4  # places; fewer may be incidents
 _SAME_STAY = 0.5  # of a place's longest stay, down to which its neighbours are that place too
 _ELSEWHERE = 3.0  # times the stay that several places reach
@@ -29,17 +27,17 @@ class Stay(CellCue):
 
     power = 10.0
     verb: ClassVar[str]
+    field: ClassVar[str]  # of `Stays`
 
-    @abstractmethod
-    def seconds(self, seen: FrameFeatures) -> Floats | None: ...
+    def seconds(self, seen: FrameFeatures) -> Floats | None:
+        seconds: Floats | None = getattr(seen.stays, self.field)
+        return seconds
 
     def note(self, seen: FrameFeatures, statistics: CellStatistics) -> None:
-        if (seconds := self.seconds(seen)) is None:
-            return
-        survivors = statistics.of(f"stays of {self.name}", len(LENGTHS))
-        for layer, length in zip(survivors, LENGTHS[seconds.max() >= LENGTHS], strict=False):
-            has_lasted = ((seconds >= length) & (seconds < length + _COUNTED_FOR)).astype("f")
-            layer += cv2.dilate(has_lasted, _NEARBY) * (seen.seconds / _COUNTED_FOR)
+        if record := seen.records.get(self.field):
+            lengths = LENGTHS[:, None, None]
+            survivors = statistics.of(f"stays of {self.name}", len(LENGTHS))
+            survivors += (record.before < lengths) & (record.after >= lengths)
 
     def usual_stay(self, statistics: CellStatistics) -> Floats:
         """The seconds that several stays a day last, in each cell."""
@@ -62,7 +60,7 @@ class Stay(CellCue):
             row, column = divmod(int(rest.argmax()), rest.shape[1])
             places.append(float(rest[row, column]))
             plateaus = cv2.connectedComponents((rest >= _SAME_STAY * places[-1]).view("B"))[1]
-            rest[cv2.dilate(np.asarray(plateaus == plateaus[row, column], "B"), _NEARBY) > 0] = 0
+            rest[cv2.dilate(np.asarray(plateaus == plateaus[row, column], "B"), NEARBY) > 0] = 0
         # Twice, since a lone peak would be taken for an incident.
         return np.full(2, min(_ELSEWHERE * places[-1], _LONGEST_THRESHOLD))
 
@@ -77,22 +75,15 @@ class Stay(CellCue):
 
 
 class Loitering(Stay):
-    name, kind, floor, warm_up = "loitering", "loitering", 18.0, 10.0
+    name, kind, field, floor, warm_up = "loitering", "loitering", "loitering", 18.0, 10.0
     verb = "staying for {}, much longer than is usual here"
-
-    def seconds(self, seen: FrameFeatures) -> Floats | None:
-        return seen.stays.loitering
 
 
 class LeftObject(Stay):
-    name, kind, floor, verb = "left-object", "left-object", 6.5, "left here for {}"
-
-    def seconds(self, seen: FrameFeatures) -> Floats | None:
-        return seen.stays.left
+    name, kind, field, floor = "left-object", "left-object", "left", 7.0
+    verb = "left here for {}"
 
 
 class RemovedObject(Stay):
-    name, kind, floor, verb = "removed-object", "removed-object", 6.5, "gone from its place for {}"
-
-    def seconds(self, seen: FrameFeatures) -> Floats | None:
-        return seen.stays.removed
+    name, kind, field, floor = "removed-object", "removed-object", "removed", 7.0
+    verb = "gone from its place for {}"

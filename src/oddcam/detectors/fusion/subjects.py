@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
+from typing import Protocol
 
 import cv2
 import numpy as np
@@ -20,12 +21,21 @@ from oddcam.perception.stationary import StationaryObject
 from oddcam.perception.stills import Still
 from oddcam.perception.tracks import Track
 
-Words = Callable[[Kind, int], str | None]  # an alarm's kind and its hottest cell, in plain words
+
+class Evidence(Protocol):
+    """Of the cue behind an alarm, given the alarm's kind and its hottest cell."""
+
+    def words(self, kind: Kind, cell: int) -> str | None: ...
+
+    def instant(self, kind: Kind, cell: int) -> Floats:
+        """Its map for this frame alone, without the trail that a mover leaves in its heat."""
+
 
 _WARM = 0.8  # heat down to which an alarm's cells are one region
 _CORE = 0.45  # of a region's peak; heat spreads further the hotter it is
 _MATCH = 0.25  # overlap of a box with a region's core, over the geometric mean of their areas
 _LOOK_MATCH = 0.4  # the same for a change of look, whose box is tighter
+_ONE_THING = 0.3  # overlap
 _WHOLE = 0.5  # share of a track's box, from which an alarm is about all of it
 _MOST_ASKED = 3  # times that the detector is asked about one thing
 _ASK_AGAIN = 1.0  # seconds, times the number of times asked
@@ -74,7 +84,7 @@ class SubjectFinder:
         }
 
     def find(
-        self, layers: dict[Kind, Floats], words: Words, changes: Changes | None
+        self, layers: dict[Kind, Floats], evidence: Evidence, changes: Changes | None
     ) -> list[Subject]:
         """What is better explained as another kind, or as no news, is moved in `layers`."""
         observer = self._observer
@@ -86,15 +96,21 @@ class SubjectFinder:
             for cells, core in _regions_of(heat, whole=kind == "crowd"):
                 if kind in _LOOKS and changes and (changed := changes.pixels_in(cells)).any():
                     core = Rect.at(*cv2.boundingRect(changed.view("B"))).scaled(2)
+                own = heat * cells
+                cell = int(own.argmax())
+                if kind in _PARTS and (now := evidence.instant(kind, cell) * cells).any():
+                    head = Rect.at(*cv2.boundingRect((now >= _CORE * now.max()).view("B")))
+                    trail, core = core, head.scaled(CELL)
+                else:
+                    trail = core
                 owner = self._owner(kind, core)
                 box = owner.box
                 if kind in _PARTS and (part := box.intersection(core)).area < _WHOLE * box.area:
                     box = part  # one fast thing among several that make one blob
-                reach[owner] = Rect.around([reach.get(owner, box), box, core])
+                reach[owner] = Rect.around([reach.get(owner, box), box, trail])
                 if kind != "crowd":
                     self._name(owner, box)
-                own = heat * cells
-                said = words(kind, int(own.argmax()))
+                said = evidence.words(kind, cell)
                 better, said = self._explained(kind, said, owner, box)
                 if better != kind:
                     layers[kind][cells] = np.minimum(own[cells], _WARM)
@@ -162,8 +178,11 @@ class SubjectFinder:
         if kind in _STANDING and is_large:
             return "scene-change", None
         if kind == "loitering" and networks.current().can_detect:
-            own = (each for each in observer.objects if each.box.iou(owner.box) > _MATCH)
-            is_mover = label in MOVERS or any(each.is_mover for each in own)
+            own = (each for each in observer.objects if each.box.iou(owner.box) > _ONE_THING)
+            # A blob of many, such as a queue, stays while each of them moves on.
+            is_mover = (label in MOVERS and owner.naming.fit >= _ONE_THING) or any(
+                each.is_mover for each in own
+            )
             return (kind, words) if is_mover or is_late else (None, None)
         if kind in _LOOKS and isinstance(owner, StationaryObject) and not is_large:
             return (kind, words) if kind == "appearance" and label in MOVERS else (None, None)

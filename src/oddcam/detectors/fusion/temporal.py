@@ -51,6 +51,7 @@ class TemporalFilter:
     def __init__(self) -> None:
         self._evidence: Floats | None = None
         self._seconds = 0.0
+        self.instant: Floats = np.empty(0)  # the latest frame's own evidence
 
     def step(self, seen: FrameFeatures, expectations: Expectations) -> Floats:
         """(cues, rows, columns), raw."""
@@ -59,7 +60,7 @@ class TemporalFilter:
         if not seen.is_empty:
             for layer, cue, usual in zip(raw, cues, expectations.at(seen.hour), strict=True):
                 layer[:] = cue.raw(seen, usual)
-        self._seconds += seen.seconds
+        self._seconds, self.instant = self._seconds + seen.seconds, raw.copy()
         before = np.zeros_like(raw) if self._evidence is None else self._evidence
         if not seen.is_empty or before.any():
             for layer, earlier, cue in zip(raw, before, cues, strict=True):
