@@ -101,9 +101,8 @@ def _is_like(subject: Subject, signature: Floats, kind: Kind) -> bool:
     size = math.sqrt(subject.box.area)
     if kind in _UNCHANGING:
         is_as_large = least / _SIZE_MARGIN <= size <= greatest * _SIZE_MARGIN
-        return is_as_large and bool(
-            (np.abs(np.subtract(subject.colour, colour)) <= _COLOUR_MARGIN).all()
-        )
+        off = np.abs(np.subtract(subject.colour, colour))
+        return is_as_large and bool((off <= _COLOUR_MARGIN).all())
     # A mover shows only a part of itself at times, and at others makes one box with a passer-by.
     if size > greatest * _SIZE_MARGIN**2:
         return False

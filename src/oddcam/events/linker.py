@@ -137,7 +137,8 @@ class Linker:
     def _owner(self, subject: Subject) -> _Incident | None:
         """A thing that is left starts an incident of its own, even on its owner's track."""
         standing = any(map(is_standing, subject.alarms))
-        own = (each for each in self._incidents if subject.track in each.evidence)
+        latest_first = sorted(self._incidents, key=lambda each: -each.alarmed_at)
+        own = (each for each in latest_first if subject.track in each.evidence)
         return next((each for each in own if each.is_standing == standing), None)
 
     def _incidents_of(self, subject: Subject, detection: Detection) -> list[_Incident]:
@@ -151,6 +152,10 @@ class Linker:
         if not near:
             self._incidents.append(_Incident(self._clock))
             return self._incidents[-1:]
+        # A track may have changed hands since its last alarm, so what is going on now comes first.
+        recent = [each for each in near if self._clock - each.alarmed_at <= LONGEST_LULL]
+        if recent and not subject.alarms.keys() & (_STATIC | {"loitering"}):
+            near, owner = recent, owner if owner in recent else None
         is_crowd = "crowd" in subject.alarms
         young = [each for each in near[1:] if is_crowd or self._clock - each.began <= _YOUNG]
         return [near[0], *young] if owner is None or owner in young or owner is near[0] else [owner]

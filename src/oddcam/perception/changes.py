@@ -11,6 +11,7 @@ from oddcam.features.structure import local_agreement, structure_of
 from oddcam.geometry import Rect
 from oddcam.perception import light, networks
 from oddcam.perception.background import BackgroundModel
+from oddcam.perception.insects import InsectFinder
 from oddcam.perception.lettering import lettering
 from oddcam.perception.light import over
 from oddcam.perception.networks.base import STRIDE
@@ -91,7 +92,7 @@ def changes_in(still: Still, background: BackgroundModel) -> Changes:
     tint = chroma_distance(still.chroma, chroma)
     threshold = change_threshold(before, background.noise)
     mask = over(cv2.absdiff(now, before), threshold)
-    if (web := light.veil(mask & over(now, before), mask)) is not None:
+    if (web := InsectFinder().step(mask & over(now, before), mask)) is not None:
         mask &= ~web
     mask = over(cv2.morphologyEx(mask | over(tint, LEAST_TINT), cv2.MORPH_OPEN, _SPECK), 0)
     mask &= ~lettering(still.luma)

@@ -1,7 +1,7 @@
-"""Telling light, and what is too near the lens to be in focus, from things.
+"""Telling light from things.
 
 Light scales the texture of what it falls on, and its edges are mostly soft. A thing replaces that
-texture and has a sharp outline. Insects and webs, lit by the camera's own lamp, are bright blurs.
+texture and has a sharp outline.
 """
 
 import cv2
@@ -9,7 +9,6 @@ import numpy as np
 from cv2.typing import MatLike
 
 from oddcam.arrays import Bools, Pixels
-from oddcam.geometry import Rect
 from oddcam.perception.stills import NEUTRAL
 
 SQUARE = np.ones((3, 3), np.uint8)
@@ -31,15 +30,6 @@ _LEAST_CORE = 12  # pixels; fewer say nothing of texture
 _SAME_TEXTURE = 0.5  # correlation inside a region
 _SAME_EDGES = 0.7  # correlation over it and its outline
 _LEAST_CONTRAST_KEPT = 0.6  # of what light would leave; smoke leaves less
-
-_STRAND_LENGTH, _STRAND_WIDTH = 0.15, 0.04  # at least and at most, of the view's longer side
-_SLENDER = 8  # length over width; people are stouter
-_FLIGHT = 0.1  # of the view's longer side, that an insect covers between frames
-_LEAST_INSECT = 16  # pixels at half size; less has no outline to judge
-_LARGEST_INSECT = 0.02  # share of the view
-# The share of an insect's outline that may be sharp, where it crosses things that are. More is
-# allowed if it has just been seen nearby.
-_BLURRED, _BLURRED_AGAIN = 0.55, 0.9
 
 
 def log_luma(pixels: Pixels) -> Pixels:
@@ -77,36 +67,6 @@ def new_edges(log: Pixels, background: Pixels, sharpness: float, noise: float) -
     needed = cv2.convertScaleAbs(coarse, alpha=bright)
     cv2.copyTo(cv2.convertScaleAbs(coarse, alpha=_LEAST_SHARPNESS), is_darker, needed)
     return is_edge & ~over(needed, fine)
-
-
-def veil(is_brighter: Pixels, beside_edge: Pixels, earlier: Pixels | None = None) -> Pixels | None:
-    """A mask of the bright blobs that are insects or threads of a web, with a margin.
-
-    `earlier` is that of the frame before.
-    """
-    if cv2.countNonZero(is_brighter) < _LEAST_INSECT:
-        return None
-    side = max(is_brighter.shape)
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(is_brighter)
-    owners, area = np.asarray(labels, np.int32), stats[:, cv2.CC_STAT_AREA]
-    length = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT])
-    is_veil = length > np.maximum(_STRAND_LENGTH * side, _SLENDER * area / length)
-    is_veil &= area < _STRAND_WIDTH * side * length
-    outline = np.flatnonzero(is_brighter > cv2.erode(is_brighter, SQUARE))
-    sharp, every = (
-        np.bincount(owners.ravel()[outline], weights, len(area))
-        for weights in (beside_edge.ravel()[outline] > 0, None)
-    )
-    may_be_insect = (area >= _LEAST_INSECT) & (area < _LARGEST_INSECT * is_brighter.size)
-    is_veil |= may_be_insect & (sharp < _BLURRED * every)
-    if earlier is not None:
-        for label in np.flatnonzero(may_be_insect & (sharp < _BLURRED_AGAIN * every)):
-            around = Rect.at(*stats[label, :4].tolist()).grown(_FLIGHT * side)
-            is_veil[label] |= earlier[around.slices()].any()
-    is_veil[0] = False
-    if not is_veil.any():
-        return None
-    return over(cv2.dilate(is_veil.view("B").take(owners), SQUARE, iterations=2), 0)
 
 
 def is_light(now: Pixels, before: Pixels, inside: Bools) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from oddcam.arrays import Floats, Pixels
 from oddcam.perception import light
+from oddcam.perception.insects import InsectFinder
 from oddcam.perception.light import SQUARE, over
 from oddcam.perception.stills import LEAST_TINT, Still, chroma_distance
 from oddcam.video.halving import shrunk
@@ -35,6 +36,7 @@ class RecentBackground:
 
     def __init__(self, still: Still, noise: Floats) -> None:
         self.noise = noise.copy()
+        self._insects = InsectFinder()
         self._veil: Pixels | None = None
         self._sharpness = light.sharpness_of(still.luma)
         self._set(still)
@@ -50,9 +52,9 @@ class RecentBackground:
         edges = light.new_edges(light.log_luma(pixels), self._log, self._sharpness, noise)
         edges = over(shrunk(edges, 2), 0)
         beside_edge = over(cv2.dilate(edges, SQUARE), 0)
-        # What a veil has just uncovered has changed too, and has not moved either.
+        # What an insect has just uncovered has changed too, and has not moved either.
         before, is_brighter = self._veil, changed & over(half, self.half)
-        self._veil = light.veil(is_brighter, beside_edge, before)
+        self._veil = self._insects.step(is_brighter, beside_edge)
         for veil in before, self._veil:
             if veil is not None:
                 changed, edges = changed & ~veil, edges & ~veil

@@ -38,6 +38,7 @@ _MUCH_LATER = 6.0  # seconds between two deciles of a blob's ages
 _LEAST_SEEN = 0.5, 0.5
 _PASSING = 2.5  # seconds for which a passer-by is beside a thing
 _FORGOTTEN = 0.5  # seconds that a thing's time alone loses, for each in which it is attended
+_SAME_LIGHT = 0.05  # share of the view
 _CARRIED = 2.0  # times its area, that a thing and its carrier have at least
 _SLIVER = 0.005  # share of the view; less, at its edge, is a bit of somebody who is outside it
 _LARGEST = 0.3  # share of the view
@@ -131,9 +132,7 @@ class StationaryObjects:
                 differs |= chroma_distance(still.chroma, chroma) > LEAST_TINT
             return np.asarray(differs)
 
-        differs = differs_from(background.half, background.still.chroma) & (
-            background.covered > lettering(still.luma)
-        )
+        differs = differs_from(background.half, background.still.chroma) & (background.covered > 0)
         is_steady = differs & ~differs_from(self._luma, self._chroma)
         self._hidden += np.where(differs, np.float32(seconds), np.float32(_BARE_WEIGHT * seconds))
         self._hidden *= ~is_steady
@@ -155,13 +154,16 @@ class StationaryObjects:
         for track in tracks:
             window = track.box.slices(2)
             is_absorbed[window] &= is_ghost[window] | (self._age[window] > _UNDECIDED)
+        is_written = lettering(still.luma) > 0
         for window, inside in _blobs(is_settled & ~is_ghost, self._age):
             age = float(np.median((self._age[window] - self._hidden[window])[inside]))
             box = Rect.at(*cv2.boundingRect(inside.view("B")))
             box = box.moved(complex(window[1].start, window[0].start)).scaled(2)
+            if is_written[window][inside].mean() > _IN_SIGHT:
+                continue
             known = _taken_from(earlier, box)
             found = known if known and known.tested.iou(box) > 2 * _SAME_BOX else None
-            if found is None and is_light(*self._pictures(window, background), inside):
+            if found is None and _is_light(*self._pictures(window, background), inside, learned):
                 is_absorbed[window] |= inside & is_steady[window]
                 continue
             found = found or self._new_object(box, window, inside, background, learned)
@@ -237,6 +239,12 @@ class StationaryObjects:
             if is_enough and low <= share <= high and low <= lasting_share <= high:
                 return StationaryObject(next(self._ids), box, box, is_removal, unattended=_SETTLED)
         return None
+
+
+def _is_light(now: Pixels, before: Pixels, inside: Bools, learned: Learned) -> bool:
+    """A lamp may light one patch, but shadows do not come alone, and a bag may pass for one."""
+    is_darker = now[inside, 0].mean() < before[inside, 0].mean()
+    return not (is_darker and learned.misfit < _SAME_LIGHT) and is_light(now, before, inside)
 
 
 def _taken_from(objects: list[StationaryObject], box: Rect) -> StationaryObject | None:

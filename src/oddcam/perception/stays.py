@@ -10,6 +10,7 @@ from oddcam.arrays import Floats
 from oddcam.geometry import Rect
 from oddcam.perception.grid import CELL
 from oddcam.perception.labels import MOVERS, VEHICLES
+from oddcam.perception.lettering import BAND
 from oddcam.perception.stationary import StationaryObject
 from oddcam.perception.tracks import Track
 
@@ -47,6 +48,8 @@ def stays_of(
     def is_mover(track: Track) -> bool:
         if track.naming.label in MOVERS:
             return True
+        if not BAND < track.box.centre.imag / (CELL * shape[0]) < 1 - BAND:
+            return False  # where a clock's digits are
         things = (each for each in objects if each.is_removal or is_left(each))
         is_thing = any(t.unattended > t.age / 4 and track.box.iou(t.box) > 0.3 for t in things)
         return track.has_left_origin and not is_thing

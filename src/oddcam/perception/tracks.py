@@ -32,6 +32,7 @@ _LEAST_FLOW = 0.2  # seconds times the weight of flow that has come some way
 _LEFT_BEHIND = 0.25  # share of its first box that a track may still be in
 _SPECK = 64  # pixels; specks of noise seem to travel too, but have no flow
 _LARGE = 0.02  # share of the view; something this large need not go anywhere to be a thing
+_OCCLUDED = 0.7  # of its usual area
 _WALKING = 3.0  # seconds of dwell, that even a slow walker stays under
 _LONGEST_PATH = 1200  # points
 
@@ -112,6 +113,11 @@ class Tracker:
             group = self._distinct([tracks[number] for number in numbers])
             seen.update(group)
             if len(group) > 1:
+                # Their boxes cannot hold it all, so the largest of them is more than it seemed.
+                area = 4 * cv2.countNonZero(mask[blobs[blob].slices(2)])
+                if sum(each.box.area for each in group) < area:
+                    group.remove(largest := max(group, key=lambda each: each.box.area))
+                    _correct(largest, blobs[blob], elapsed)
                 for track in group:
                     _follow_within(track, blobs[blob], motion, elapsed)
             elif group:
@@ -207,7 +213,8 @@ def _correct(track: Track, box: Rect, elapsed: float) -> None:
     across = min(box.left - old.left, box.right - old.right, key=abs)
     down = min(box.top - old.top, box.bottom - old.bottom, key=abs)
     shift = (complex(across, down) + box.centre - old.centre) / 2
-    if not track.merged_for:
+    # Nor does what is left to see of a thing that goes behind another say how fast it is.
+    if not track.merged_for and box.area >= _OCCLUDED * track.moving_area:
         rate = max(1 - math.exp(-elapsed / _VELOCITY_TIME), 1 / track.hits)
         track.velocity += rate * (shift / elapsed - track.velocity)
     track.box, track.merged_for = box, 0.0

@@ -107,7 +107,9 @@ class SubjectFinder:
                 box = owner.box
                 if kind in _PARTS and (part := box.intersection(core)).area < _WHOLE * box.area:
                     box = part  # one fast thing among several that make one blob
-                reach[owner] = Rect.around([reach.get(owner, box), box, trail])
+                reach[owner] = Rect.around(
+                    [reach.get(owner, box), box, trail if kind == "speed" else box]
+                )
                 if kind != "crowd":
                     self._name(owner, box)
                 said = evidence.words(kind, cell)
