@@ -1,4 +1,4 @@
-"""Regenerate docs/accuracy.md: every detector on every data set, and the papers' comparisons.
+"""Regenerate the tables of docs/accuracy.md that are about the papers' detectors.
 
 Each run has one core. `--keep` reuses the runs that benchmarks/.runs already holds.
 """
@@ -6,18 +6,15 @@ Each run has one core. `--keep` reuses the runs that benchmarks/.runs already ho
 import argparse
 import json
 import os
-import sys
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import Queue
 
 import numpy as np
-from common import ROOT, RUNS, data_folder, publish, table
+from common import RUNS, data_folder, publish, table
 
 import oddcam
-from oddcam import detectors
-from oddcam.detectors.fusion.cues import CUES
 from oddcam.evaluation.datasets import open_dataset
 from oddcam.evaluation.metrics import Roc
 from oddcam.evaluation.plots import plot_rocs
@@ -26,8 +23,6 @@ DATASETS = ("ped2", "ped1", "umn-lawn", "umn-indoor", "avenue-part")
 PARTIAL = {"ped1", "avenue-part"}
 UMN = DATASETS[2:4]
 SYSTEMS = {
-    "fusion": ("fusion", {}, False),
-    "fusion --adapt": ("fusion", {}, True),
     "ead-rbm": ("ead-rbm", {}, False),
     "ead-rbm --adapt": ("ead-rbm", {}, True),
     "ead-dbm": ("ead-dbm", {}, False),
@@ -110,42 +105,6 @@ def main_table(run):
     return table(header, [row(dataset, name) for dataset in DATASETS for name in SYSTEMS])
 
 
-def ablation(run):
-    def row(label, settings):
-        runs = [run(dataset, "fusion", settings, False) for dataset in DATASETS]
-        return [
-            label,
-            *(f"{percent(r['frame_auc'])} / {percent(r['intervals_caught'])}" for r in runs),
-        ]
-
-    rows = [row("All", {}), row("Speed alone", {"cues": "speed"})]
-    rows += [row(f"Without {cue}", {"cues": ",".join(c for c in CUES if c != cue)}) for cue in CUES]
-    return table(("Cues", *DATASETS), rows)
-
-
-def drawn_incidents():
-    """What the data sets hardly hold, on the tests' drawn scene."""
-    sys.path.append(str(ROOT / "tests"))
-    from scenes import Scene, Thing, bag, frames_of, on_lawn, runner, watch, wrong_way
-
-    things = {
-        "runner": runner(5),
-        "wrong way": wrong_way(5),
-        "on the lawn": on_lawn(5),
-        "bag": bag(5),
-        "large and slow": Thing(5, size=(70, 50), x=40, lasts=6),
-    }
-    rows = []
-    for left_out in None, *CUES:
-        detector = detectors.create("fusion", {"cues": [cue for cue in CUES if cue != left_out]})
-        detector.fit(frames_of(detector, Scene(seed=1).frames(60)))
-        missed = [
-            n for n, t in things.items() if not watch(detector, Scene(t, seed=3).frames(18))[1]
-        ]
-        rows.append([f"Without {left_out}" if left_out else "All", ", ".join(missed) or "none"])
-    return table(("Cues", "Missed"), rows)
-
-
 def energy_variants(run):
     variants = {
         "`ead-dbm`, 100 units": ("ead-dbm", {"hidden_units": 100}, False),
@@ -189,7 +148,7 @@ def sweep(run):
     return table(("", *(f"C = {penalty}" for penalty in PENALTIES)), rows)
 
 
-TABLES = (main_table, ablation, energy_variants, feature_sets, sweep)
+TABLES = (main_table, energy_variants, feature_sets, sweep)
 
 
 def take_core(cores):
@@ -228,7 +187,6 @@ def main():
 
     for each in TABLES:
         publish("accuracy.md", each.__name__, each(stored))
-    publish("accuracy.md", "drawn_incidents", drawn_incidents())
     for dataset in DATASETS:
         runs = {name: stored(dataset, *system)["curves"] for name, system in SYSTEMS.items()}
         curves = {n: {k: Roc(*np.array(c)) for k, c in run.items()} for n, run in runs.items()}

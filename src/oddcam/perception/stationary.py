@@ -31,7 +31,8 @@ _NAMED_AFTER = 3.5  # seconds alone, after which it is worth the detector's time
 _NAMED_AGAIN = 2.0  # times its age; a person who is so still may be a thing after all
 _ARRIVING = 5.0  # seconds
 _UPRIGHT = 3.0  # height over width: somebody standing, too far away to be named
-_DECILES = np.linspace(0.1, 0.9, 9)
+_DECILES = np.linspace(0.2, 0.8, 7)
+_SMALLEST_PART = 40  # pixels; less is a fringe that comes and goes
 _MUCH_LATER = 6.0  # seconds between two deciles of a blob's ages
 # The share of the time for which a place must have looked as learned, for a thing to be left there,
 # and to be removed from it. Where trains come and go, no one look is the scene's.
@@ -143,7 +144,7 @@ class StationaryObjects:
         cv2.copyTo(still.chroma, is_gone.view("B"), self._chroma)
         is_settled = self._age >= _SETTLED
         earlier, self.objects = self.objects, []
-        self.held = np.zeros_like(self.held)
+        was_held, self.held = self.held, np.zeros_like(self.held)
         if not is_settled.any():
             return
         is_ghost = is_steady & ~differs_from(learned.luma, learned.chroma)
@@ -155,14 +156,14 @@ class StationaryObjects:
             window = track.box.slices(2)
             is_absorbed[window] &= is_ghost[window] | (self._age[window] > _UNDECIDED)
         is_written = lettering(still.luma) > 0
-        for window, inside in _blobs(is_settled & ~is_ghost, self._age):
+        for window, inside in _blobs(is_settled & ~is_ghost, was_held, self._age):
             age = float(np.median((self._age[window] - self._hidden[window])[inside]))
             box = Rect.at(*cv2.boundingRect(inside.view("B")))
             box = box.moved(complex(window[1].start, window[0].start)).scaled(2)
             if is_written[window][inside].mean() > _IN_SIGHT:
                 continue
             known = _taken_from(earlier, box)
-            found = known if known and known.tested.iou(box) > 2 * _SAME_BOX else None
+            found = known if known and known.tested.iou(box) > _SAME_BOX else None
             if found is None and _is_light(*self._pictures(window, background), inside, learned):
                 is_absorbed[window] |= inside & is_steady[window]
                 continue
@@ -198,7 +199,7 @@ class StationaryObjects:
             change = -_FORGOTTEN if thing.disturbed > min(_PASSING, thing.age - _SETTLED) else 1
             thing.unattended = max(thing.unattended + change * seconds, 0)
         self.held = over(cv2.dilate(self.held, SQUARE), 0)
-        is_absorbed &= self.held == 0
+        is_absorbed &= (self.held | was_held) == 0  # one step's doubt does not erase an object
         if is_absorbed.any():
             background.absorb(still, is_absorbed.view("B"))
             self._age *= ~is_absorbed
@@ -255,10 +256,11 @@ def _taken_from(objects: list[StationaryObject], box: Rect) -> StationaryObject 
     return known
 
 
-def _blobs(mask: Bools, ages: Floats) -> Iterator[tuple[Window, Bools]]:
+def _blobs(mask: Bools, held: Pixels, ages: Floats) -> Iterator[tuple[Window, Bools]]:
     """Each as a window with a margin, and its pixels in that. What came much later is another."""
     # A thing is solid, where the strokes of a clock's digits and a shifted branch are not.
     solid = cv2.morphologyEx(cv2.medianBlur(mask.view("B"), 3), cv2.MORPH_OPEN, SQUARE)
+    solid = cv2.max(solid, mask.view("B") & held)  # a faint one, once found, need not stay so
     solid = cv2.morphologyEx(solid, cv2.MORPH_CLOSE, _JOINED) & mask.view("B")
     _, labels, stats, _ = cv2.connectedComponentsWithStats(solid)
     for label, (x, y, width, height, area) in enumerate(stats.tolist()):
@@ -268,10 +270,11 @@ def _blobs(mask: Bools, ages: Floats) -> Iterator[tuple[Window, Bools]]:
             deciles = np.quantile(ages[window][inside], _DECILES)
             gap = int(np.diff(deciles).argmax())
             is_older = ages[window] > (deciles[gap] + deciles[gap + 1]) / 2
-            if deciles[gap + 1] - deciles[gap] < _MUCH_LATER:
-                yield window, inside
-            else:
-                yield from ((window, _largest(inside & part)) for part in (is_older, ~is_older))
+            parts = [inside]
+            if deciles[gap + 1] - deciles[gap] >= _MUCH_LATER:
+                parts = [_largest(inside & each) for each in (is_older, ~is_older)]
+            is_several = min(part.sum() for part in parts) >= _SMALLEST_PART
+            yield from ((window, part) for part in (parts if is_several else [inside]))
 
 
 def _largest(mask: Bools) -> Bools:

@@ -83,6 +83,12 @@ class Fusion(Detector[FusionSettings]):
         return [CUES[name] for name in self.settings.cues]
 
     @property
+    def cue_scores(self) -> dict[str, float]:
+        """Of the latest frame, before areas and lessons."""
+        pairs = zip(self._scorer.cues, self._scorer.heats, strict=True) if self._scorer else ()
+        return {cue.name: float(heat.max()) for cue, heat in pairs}
+
+    @property
     def picture_interval(self) -> float:
         return _PICTURE_INTERVAL
 
