@@ -8,6 +8,7 @@ from scenes import Scene, runner
 from videos import write_video
 
 import oddcam
+from oddcam import parallel
 from oddcam.perception import networks
 
 os.environ["HF_HUB_OFFLINE"] = "1"  # tests use the weights that are there, and download none
@@ -23,6 +24,14 @@ QUICK_SETTINGS = {
     "ocsvm": {"scales": "0.25", "patches": 300},
     "gmm": {"scales": "0.25", "patches": 300, "components": 3},
 }
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Two queues. Real footage only costs time, while the other tests wait for servers."""
+    for item in items:
+        is_footage = item.path.stem in {"test_real_footage", "test_incidents"}
+        item.add_marker(pytest.mark.xdist_group("footage" if is_footage else "rest"))
 
 
 def need(found, what):
@@ -46,6 +55,13 @@ def weights():
     """This process's networks, with their weights."""
     need(networks.notice() is None, "the pretrained weights, from `oddcam weights`")
     return networks.current()
+
+
+@pytest.fixture(scope="module")
+def on_one_core():
+    """So that the other queue's live cameras keep up."""
+    with parallel.one_core():
+        yield
 
 
 @pytest.fixture(scope="module")

@@ -19,6 +19,7 @@ _FEWEST_PEAKS = 4
 _BULK, _BULK_REACH = 0.4, 2.3  # a quantile of the peaks, and how many times it usual ones reach
 _MOST_OUTLIERS, _MOST_SHARE = 30, 0.45  # of the peaks, that can be incidents
 _CLEAR_GAP = 1.15  # ratio of two neighbouring peaks
+_LEAST_TRUSTED = 14.0  # seconds; even a glimpse must not make it blind to the obvious
 _TAIL = 12  # peaks, whose spread says how much higher longer footage would reach
 
 
@@ -45,7 +46,7 @@ class Peaks:
     @property
     def caution(self) -> float:
         """A few seconds show only part of what is usual, so little footage earns little trust."""
-        return 1 + self.warm_up / max(self.seconds, 1)
+        return 1 + self.warm_up / max(self.seconds, _LEAST_TRUSTED)
 
     @property
     def least(self) -> float:

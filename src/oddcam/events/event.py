@@ -131,7 +131,7 @@ class Event:
     @property
     def reason(self) -> str:
         words = self.causes[self.kind].reason
-        if self.subject is None or self.kind == "crowd":
+        if self.subject is None or self.kind in {"crowd", "scene-change"}:
             return words
         name = self.subject.name
         if self.subject.unlike and self.kind in {"appearance", "presence"}:

@@ -11,6 +11,7 @@ from oddcam.geometry import Rect
 LONGEST_LULL = 2.0  # seconds under the threshold that do not yet end an event
 _STATIC_LULL = 10.0  # the same, for a change of the scene, which passers-by may hide
 _VISIT_LULL = 30.0  # the same, while its subject is still being followed
+_STILLS_LULL = 8  # the same, in pictures of a time-lapse
 _YOUNG = 3.0  # seconds for which an event may turn out to be a part of another
 _NEAR = 0.25  # of the larger box's size
 _SCRAP = 1.0  # seconds; something large raises such short alarms all over itself
@@ -110,6 +111,8 @@ class Linker:
         if frame.elapsed is None and not (frame.gap and incident.boxes):
             return True
         lull = _STATIC_LULL if incident.kinds & _STATIC else LONGEST_LULL
+        if frame.is_still and incident.kinds & _STATIC:
+            lull = max(lull, _STILLS_LULL * (frame.elapsed or 0))
         if not incident.evidence.keys().isdisjoint(detection.tracks):
             lull = _VISIT_LULL
         return self._clock - incident.alarmed_at >= lull - 1e-6

@@ -168,12 +168,12 @@ class Observer:
         self._naming_debt = max(self._naming_debt - seconds, 0)
         unnamed = [each for each in self.objects if each.needs_name]
         if unnamed and self._naming_debt < _NAMING_BURST and networks.current().can_detect:
-            self._name(max(unnamed, key=lambda each: (each.named is None, each.unattended)))
+            self.name(max(unnamed, key=lambda each: (each.named is None, each.unattended)))
         rows, columns = (side // CELL for side in still.luma.shape)
         self._stays = stays_of(tracks, self.objects, (rows, columns))
         return self._records.step(self._stays, seconds)
 
-    def _name(self, thing: StationaryObject) -> None:
+    def name(self, thing: StationaryObject) -> None:
         crop = self.crop(thing.box)
         if thing.is_removal and self.recent:
             crop = crop_around(self.recent.still.rgb(), self.normalised(thing.box))

@@ -28,7 +28,7 @@ APART = 10.0  # seconds between separate peaks
 FOLDS = 8
 _TRIMMED = 0.45  # share of the frames that the first robust fit leaves out
 _ONSET, _ONSET_OF_SUM = 0.7, 0.15  # of the level of an incident, from which a frame is a part of it
-_FEWEST_FRAMES = 4  # of an incident
+_FEWEST_FRAMES, _BRIEFEST = 4, 0.5  # frames and seconds of an incident
 _REFITS = 2
 _MARGIN = 1.0  # seconds on each side of an incident that belong to it
 _DILUTING = 3600.0  # seconds of footage, in which a few dozen incidents no longer bend the fit
@@ -108,7 +108,7 @@ class CellTraining:
     def _incidents(self, scores: Floats, seconds: float) -> Bools:
         """Hysteresis thresholding, since an incident begins before its evidence has built up.
 
-        What is over within a second is a fault of the flow, and belongs to the usual tail.
+        What is over at once is a fault of the flow, and belongs to the usual tail.
         """
         found = np.zeros(len(scores), bool)
         for cue, series, level in zip(
@@ -116,7 +116,9 @@ class CellTraining:
         ):
             is_high = series > level * (_ONSET_OF_SUM if cue.accumulates else _ONSET)
             runs = np.cumsum(~is_high)
-            lasts = np.bincount(runs, is_high)[runs] >= max(_FEWEST_FRAMES, len(scores) / seconds)
+            lasts = np.bincount(runs, is_high)[runs] >= max(
+                _FEWEST_FRAMES, _BRIEFEST * len(scores) / seconds
+            )
             found |= is_high & lasts & np.isin(runs, runs[series > level])
         return found
 

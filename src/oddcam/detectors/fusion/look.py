@@ -37,6 +37,7 @@ class SceneChange(Cue):
     """What looks less unusual, but lasts."""
 
     name, kind, floor, power = "scene-change", "scene-change", 0.18, 3.0
+    warm_up = 4.0
 
 
 @dataclass(slots=True)

@@ -16,6 +16,7 @@ from oddcam.perception.stills import Still
 _SHORTEST, _LONGEST = 0.9, 8.0  # seconds between looks at a picture that keeps changing
 _URGENT = 0.1  # share of the view that, changed where it seldom is, is looked at within a second
 _SUSPICIOUS = 0.6  # of a threshold, from which it is looked at every time
+_FEWEST = 3  # looks that show that a change lasts; in two, it may be two passers-by
 _SAME = 10  # grey levels by which no part of the picture has changed since the last look
 
 
@@ -54,11 +55,11 @@ class LookMonitor:
             self._pending, self._urgency = (embed(still), clock, changes), 0.0
         is_new = self._collect()
         history = self._history
-        while len(history) > 1 and history[-1][0] - history[1][0] >= LASTING:
+        while len(history) > _FEWEST and history[-1][0] - history[1][0] >= LASTING:
             history.popleft()
         if history:
             self.instant = history[-1][1] * changes.regions
-            has_lasted = history[-1][0] - history[0][0] >= LASTING
+            has_lasted = len(history) >= _FEWEST and history[-1][0] - history[0][0] >= LASTING
             self.lasting = (
                 np.min([raw for _, raw in history], axis=0) * changes.regions * has_lasted
             )

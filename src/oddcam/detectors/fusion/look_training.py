@@ -19,6 +19,7 @@ from oddcam.perception.stills import Still
 from oddcam.progress import Progress, tracked
 
 QUARANTINE = 3600.0  # seconds after which a lasting change is the usual look
+_STILLS_QUARANTINE = 0.25  # of the series
 _PAIR = 4.0  # seconds between the two pictures of a pair, which show what lasts
 _EVEN_PAIRS = 48  # at most, from all over the footage
 _BUSY_PAIRS = 24  # those with the most in view, which an even sample of a quiet scene would miss
@@ -108,7 +109,11 @@ def learn_look(
     similar = reduce(np.maximum, look.shifted_similarities(features, features))
     owners = np.repeat(np.arange(len(pairs)), [len(pair) for pair in pairs])
     times = np.array([shot.clock for shot in shots]) * span / max(seconds, 1e-9)
-    episodes, from_baseline = _episodes(similar, shots, times)
+    apart = float(np.median([pair[-1].clock - pair[0].clock for pair in pairs]))
+    are_stills = apart > 2 * _PAIR
+    # An hour of stills may be a single picture.
+    quarantine = max(QUARANTINE, _STILLS_QUARANTINE * span * are_stills)
+    episodes, from_baseline = _episodes(similar, shots, times, quarantine)
     is_own = (episodes[:, :, :, None] == episodes[:, :, None]) & (episodes[:, :, None] > 0)
     # Neighbours in time are near copies, unless one shows the baseline and the other does not.
     is_own |= (owners[:, None] == owners) & (episodes[:, :, :, None] == episodes[:, :, None])
@@ -123,10 +128,11 @@ def learn_look(
         [look.raw_scores(d, usual, c) for d, c in zip(held_out, changes, strict=True)]
     )
     lasting = _lasting(instant, owners)
+    scored = len(pairs) * (2 * apart if are_stills else 1.25 * _PAIR)  # with the step to the next
     peaks, is_incident = {}, np.zeros(instant.shape, bool)
     for cue, scores in (Appearance, instant), (SceneChange, lasting):
-        peaks[cue.name] = Peaks(cue.floor)
-        peaks[cue.name].add(_separate_peaks(scores, owners, episodes), seconds, span)
+        peaks[cue.name] = Peaks(cue.floor, cue.warm_up)
+        peaks[cue.name].add(_separate_peaks(scores, owners, episodes), min(scored, seconds), span)
         is_incident |= scores > _INCIDENT * peaks[cue.name].threshold(1)
     kept = ~_with_their_episodes(is_incident.transpose(1, 2, 0), episodes)
     return _model(
@@ -134,7 +140,9 @@ def learn_look(
     ), peaks
 
 
-def _episodes(similar: Floats, shots: list[_Shot], times: Floats) -> tuple[Ints, Floats]:
+def _episodes(
+    similar: Floats, shots: list[_Shot], times: Floats, quarantine: float
+) -> tuple[Ints, Floats]:
     """(rows, columns, shots): numbers each run of shots in which a region is off its baseline.
 
     The distances from that are returned too. The baseline is the medoid of the first third, since
@@ -153,7 +161,7 @@ def _episodes(similar: Floats, shots: list[_Shot], times: Floats) -> tuple[Ints,
         is_off[..., own] = distance > np.clip(busy, _EPISODE, Appearance.floor)
     begins = is_off & ~np.pad(is_off, ((0, 0), (0, 0), (1, 0)))[..., :-1]
     began = np.maximum.accumulate(np.where(begins, times, 0), axis=2)
-    return begins.cumsum(axis=2) * (is_off & (times - began < QUARANTINE)), distances
+    return begins.cumsum(axis=2) * (is_off & (times - began < quarantine)), distances
 
 
 def _sample_of(mask: Bools) -> tuple[Ints, ...]:

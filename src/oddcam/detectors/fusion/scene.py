@@ -40,8 +40,9 @@ class SceneModel:
         peaks = self.peaks.get(cue.name)
         if peaks and len(peaks.values):
             return peaks.threshold(sensitivity, cues)
-        caution = 1 + cue.warm_up / max(self.statistics.seconds, 1)
-        return float(cue.floor * caution / sensitivity**0.2)
+        return float(
+            Peaks(cue.floor, cue.warm_up, self.statistics.seconds).least / sensitivity**0.2
+        )
 
     def label(self, name: str | None) -> Label | None:
         if name is None:

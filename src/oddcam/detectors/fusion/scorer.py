@@ -25,6 +25,7 @@ from oddcam.video.footage import Frame
 
 _GROWTH = 0.3  # the power by which the cues that have one grow past their thresholds
 _MOST_TYPICAL = 0.9
+_CLUTTERED = 3.0  # times its floor, that a stay's threshold has been raised to
 _SEVERAL = 2.5  # the effective number of movers that is a crowd
 _FILL_GRID, _FILLED = (8, 6), 0.6  # a share of 3×3 such blocks, which is a fifth of the view
 _CROWD_FRAMES = 9  # that decide it; the last to leave are few
@@ -112,6 +113,10 @@ class Scorer:
                 np.minimum(heat, _MOST_TYPICAL, out=heat)
             layers[cue.kind] = np.maximum(layers[cue.kind], heat) if cue.kind in layers else heat
         return layers
+
+    def is_cluttered(self, kind: Kind) -> bool:
+        number = self._cue_behind(kind, 0)
+        return bool(self.thresholds[number] > _CLUTTERED * self.cues[number].floor * self._scale)
 
     def instant(self, kind: Kind, cell: int) -> Floats:
         number, maps = self._cue_behind(kind, cell), self._temporal.instant

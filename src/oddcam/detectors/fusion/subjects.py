@@ -14,7 +14,7 @@ from oddcam.geometry import Rect
 from oddcam.perception import networks
 from oddcam.perception.changes import Changes
 from oddcam.perception.grid import CELL
-from oddcam.perception.labels import MOVERS, Naming
+from oddcam.perception.labels import MOVERS, VEHICLES, Naming
 from oddcam.perception.light import SQUARE
 from oddcam.perception.observer import Observer
 from oddcam.perception.stationary import StationaryObject
@@ -26,6 +26,9 @@ class Evidence(Protocol):
     """Of the cue behind an alarm, given the alarm's kind and its hottest cell."""
 
     def words(self, kind: Kind, cell: int) -> str | None: ...
+
+    def is_cluttered(self, kind: Kind) -> bool:
+        """Whether usual footage has many long stays of that kind."""
 
     def instant(self, kind: Kind, cell: int) -> Floats:
         """Its map for this frame alone, without the trail that a mover leaves in its heat."""
@@ -42,6 +45,7 @@ _ASK_AGAIN = 1.0  # seconds, times the number of times asked
 _REGION_MEMORY = 10.0  # seconds
 _LABEL_WAIT = 2.0  # seconds for which a scene change waits to learn whether it is a person
 _LARGE_OBJECT = 0.06  # share of the view; what is larger and has no name is a change of the scene
+_SMALL_OBJECT = 0.003  # share of the view
 _STANDING: frozenset[Kind] = frozenset({"left-object", "removed-object"})
 _PARTS: frozenset[Kind] = frozenset({"speed", "direction", "presence"})
 _LOOKS: frozenset[Kind] = frozenset({"appearance", "scene-change"})
@@ -114,6 +118,8 @@ class SubjectFinder:
                     self._name(owner, box)
                 said = evidence.words(kind, cell)
                 better, said = self._explained(kind, said, owner, box)
+                if kind in _STANDING and _is_clutter(owner, evidence.is_cluttered(kind), observer):
+                    better = None
                 if better != kind:
                     layers[kind][cells] = np.minimum(own[cells], _WARM)
                 if better is None:
@@ -177,6 +183,10 @@ class SubjectFinder:
         is_late = wanted is not None and is_awaited and observer.clock - wanted.since > _LABEL_WAIT
         if kind == "speed" and words is None:
             return "presence", "moving fast where nothing usually moves"
+        if kind in _STANDING and label in (
+            MOVERS - VEHICLES if kind == "removed-object" else MOVERS
+        ):
+            return None, None
         if kind in _STANDING and is_large:
             return "scene-change", None
         if kind == "loitering" and networks.current().can_detect:
@@ -200,7 +210,11 @@ class SubjectFinder:
 
     def _name(self, owner: Owner, box: Rect | None) -> None:
         """A few times, since the first crop may show only a sliver of it."""
-        if isinstance(owner, StationaryObject) or not networks.current().can_detect:
+        if not networks.current().can_detect:
+            return
+        if isinstance(owner, StationaryObject):
+            if owner.named is None and owner.is_in_sight and self._observer.aligned.still:
+                self._observer.name(owner)
             return
         naming, clock = owner.naming, self._observer.clock
         wanted = self._wanted.setdefault(owner, _Wanted(clock))
@@ -247,6 +261,12 @@ class SubjectFinder:
         learned = observer.aligner.background
         luma = cv2.resize(learned.picture, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
         return Still(np.asarray(luma, np.uint8), learned.chroma_or_grey)
+
+
+def _is_clutter(owner: Owner, is_cluttered: bool, observer: Observer) -> bool:
+    """In a busy hall, a speck that stays and has no name is a bit of a stall, or of a sitter."""
+    is_small = owner.box.area < _SMALL_OBJECT * observer.aligned.pixels.size
+    return is_cluttered and is_small and owner.naming.label is None
 
 
 def _regions_of(heat: Floats, *, whole: bool) -> Iterator[tuple[Bools, Rect]]:

@@ -14,7 +14,7 @@ from oddcam.detectors.fusion.frame_features import FrameFeatures
 _LEAK = 0.8  # seconds in which a sum decays, once its mover is somewhere usual
 _MOST_SUM = 6.0  # seconds, so that it also ends soon
 _SOME = 0.02  # of weight or evidence; less is the tail of a blur
-_PRIOR_SECONDS = 0.07  # of no evidence, that the average after a cut is shrunk by
+_PRIOR_FRAMES = 0.7  # of no evidence, that the average after a cut is shrunk by
 _MOST_RATE = 0.5  # so that no one frame decides, however far apart they are
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -77,7 +77,7 @@ class TemporalFilter:
     def _average(self, layer: Floats, earlier: Floats, seconds: float, lag: float) -> None:
         """A bias-corrected exponential moving average, shrunk towards zero after a cut."""
         rate = min(1 - math.exp(-seconds / lag), _MOST_RATE)
-        rate = max(rate, seconds / (self._seconds + _PRIOR_SECONDS))
+        rate = max(rate, seconds / (self._seconds + _PRIOR_FRAMES * seconds + 1e-9))
         carried = earlier + cv2.dilate(earlier, _NEIGHBOURS)
         cv2.addWeighted(layer, rate, carried, (1 - rate) / 2, 0, layer)
 
