@@ -67,7 +67,8 @@ def test_a_move_between_clips(model, tmp_path):
     clips = [view(0, 4), view(3, 12), view(3, 12), view(3, 10, 4)]
     for minute, clip in enumerate(clips):
         write_video(tmp_path / f"door/20270102_12{minute:02}00.mp4", clip)
-    assert found(oddcam.scan(tmp_path, model)) == [("view-changed", 1, 1), ("speed", 3, 4)]
+    result = oddcam.scan(tmp_path, model, settings={"ignore": "0,0 80,0 80,20 0,20"})
+    assert found(result) == [("view-changed", 1, 1), ("speed", 3, 4)]
 
 
 def test_without_a_model_the_move_is_where_the_commonest_view_begins(tmp_path):

@@ -1,6 +1,10 @@
 """The report, in Chromium, from disk."""
 
+import csv
 import io
+import json
+from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +15,10 @@ from videos import write_video
 
 import oddcam
 from oddcam.clock import clock
+from oddcam.detectors.detection import Label
+from oddcam.report import page as report_page
+from oddcam.report import tables
+from oddcam.video.sources import find_recordings
 
 NAME = "<img src=x onerror=alert(1)> <script>.mp4"
 
@@ -81,6 +89,30 @@ def test_the_timeline_plays_an_event_with_its_box_and_heat(report):
     assert both > box > coloured() == 0
     report.keyboard.press("k")
     expect(report.locator("#reason")).not_to_have_text("against the usual direction")
+
+
+def test_labels_and_further_kinds_are_written_and_filtered_by(result, page, tmp_path):
+    labelled = deepcopy(result)
+    event = next(each for each in labelled.events if each.kind == "speed")
+    event.subject = Label("dog")
+    event.causes = {
+        "speed": event.causes["speed"],
+        "loitering": replace(event.causes["speed"], evidence=0.1, reason="staying"),
+    }
+    tables.write_events(labelled, tmp_path / "events.json", tmp_path / "events.csv")
+    written = json.loads((tmp_path / "events.json").read_text())["events"][event.id - 1]
+    assert (written["label"], written["kinds"]) == ("dog", ["speed", "loitering"])
+    rows = list(csv.reader((tmp_path / "events.csv").read_text("utf-8").splitlines()))
+    assert rows[0][-3:] == ["label", "kinds", "reasons"]
+    assert rows[event.id][-3:] == ["dog", "speed | loitering", f"{event.reason} | staying"]
+    path = result.report.with_name("labelled.html")
+    report_page.write_page(labelled, find_recordings(result.sources[0].source), path)
+    page.goto(path.as_uri())
+    for choice in ("#label", "dog"), ("#kind", "loitering"):
+        page.select_option(*choice)
+        expect(page.locator(".event .why")).to_have_text([event.reason])
+        expect(page.locator("#details")).to_contain_text("also staying")
+        page.click("#clear")
 
 
 def test_a_time_never_shows_sixty_seconds():

@@ -13,6 +13,7 @@ SHOWN = 3  # for each camera
 KEPT = 2 * SHOWN  # for each block, since an event or a peak beyond its ends may rule some out
 # Seconds of playback.
 _CLEAR = 3.0  # from an alarm, whose rise and fall are not news
+_SETTLING = 1.0  # after a cut, in which scores rest on few frames and are noisy
 _APART = 10.0  # from each other, which is about how long a passer-by is in view
 
 
@@ -23,22 +24,21 @@ class PeakFinder:
         self._peaks: list[Event] = []
         self._best: Detection | None = None
         self._since_best = 0.0
-        self._since_alarm = _CLEAR
+        self._barred = 0.0  # seconds that are still to pass before a frame may be a peak
 
     def push(self, detection: Detection) -> None:
         elapsed = detection.frame.elapsed
-        step = _CLEAR if elapsed is None else playback_step(elapsed)
+        step = playback_step(elapsed or 0.0)
         self._since_best += step
-        self._since_alarm += step
-        if self._since_best >= _CLEAR:
+        self._barred = _SETTLING if elapsed is None else self._barred - step
+        if elapsed is None or self._since_best >= _CLEAR:
             self._take_best()
         if detection.score >= ALARM or detection.unjudged:
-            self._best, self._since_alarm = None, 0.0
+            self._best, self._barred = None, _CLEAR
         elif (
-            self._since_alarm >= _CLEAR
+            self._barred <= 0
             and detection.score > (self._best.score if self._best else 0)
             and detection.score > detection.heat.min()  # a flat map points at nothing
-            and elapsed is not None
         ):
             self._best, self._since_best = detection, 0.0
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
 
-from oddcam import detectors
 from oddcam.detectors.base import Detector
 from oddcam.detectors.detection import Detection
 from oddcam.errors import InputError
@@ -68,7 +67,7 @@ class Scanner:
         ]
         # A detector that adapts learns a new view itself, and detections cannot be taken back.
         if not (self.adapt or self.on_detection):
-            self._scan_new_views(detectors.create(detector.name, dict(detector.settings)), views)
+            self._scan_new_views(type(detector)(detector.settings), views)
         self.cache.keep_only(self._keys)
         cameras = [each.pieces for each in views]
         scores, events = stitch.scores_of(recordings, cameras), stitch.events_of(cameras)
