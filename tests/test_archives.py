@@ -13,6 +13,8 @@ import oddcam
 from oddcam.scanning import plan, scanner, workers
 from oddcam.scanning.job import Job
 
+pytestmark = pytest.mark.usefixtures("without_weights")
+
 
 @pytest.fixture(scope="module")
 def footage():

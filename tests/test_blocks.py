@@ -122,7 +122,8 @@ def test_a_left_object_outlasts_a_lost_packet_and_its_file(
         paths.append(write_video(tmp_path / name, images[first : first + 120]))
     if lost:
         without_a_packet(paths[lost[0]], lost[1])
-    result = oddcam.scan(paths, model)
+    with without_labels():
+        result = oddcam.scan(paths, model)
     assert result.complete == (lost is None)
     found = [(event.kind, event.incident, event.source_index) for event in result.events]
     assert found == [("left-object", 1, 0), ("left-object", 1, 1)]

@@ -1,6 +1,6 @@
 """A camera that is moved says so once, and its new view is watched."""
 
-from itertools import chain, pairwise
+from itertools import chain
 
 import pytest
 from long_scene import tables
@@ -8,9 +8,10 @@ from scenes import Scene, runner
 from videos import write_video
 
 import oddcam
-from oddcam.perception import networks
 from oddcam.perception.visibility import WORDS
 from oddcam.scanning import plan, scanner, workers
+
+pytestmark = pytest.mark.usefixtures("without_weights")
 
 SMALL = {"size": 192}
 
@@ -20,22 +21,11 @@ def view(number, seconds, *runners):
 
 
 def found(result):
-    """A runner who passes a walker may raise a second event, which is left out."""
-    return [
-        (event.kind, event.source_index, int(event.start))
-        for before, event in pairwise([None, *result.events])
-        if not (before and before.kind == event.kind == "speed" and event.start - before.end < 2)
-    ]
-
-
-@pytest.fixture(scope="module", autouse=True)
-def without_weights():
-    with networks.using(networks.like(networks.Inventory())):
-        yield
+    return [(event.kind, event.source_index, int(event.start)) for event in result.events]
 
 
 @pytest.fixture(scope="module")
-def model(tmp_path_factory):
+def model(without_weights, tmp_path_factory):
     usual = write_video(tmp_path_factory.mktemp("small") / "usual.mp4", view(0, 20))
     return oddcam.learn(usual, settings=SMALL)
 

@@ -20,11 +20,13 @@ from oddcam.report import page as report_page
 from oddcam.report import tables
 from oddcam.video.sources import find_recordings
 
+pytestmark = pytest.mark.usefixtures("without_weights")
+
 NAME = "<img src=x onerror=alert(1)> <script>.mp4"
 
 
 @pytest.fixture(scope="module")
-def result(model, tmp_path_factory):
+def result(model, without_weights, tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     scene = Scene(on_lawn(2), runner(17), wrong_way(28), seed=3)
     return oddcam.scan(write_video(folder / NAME, scene.frames(40)), model, output=folder / "out")

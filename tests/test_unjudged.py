@@ -13,6 +13,8 @@ import oddcam
 from oddcam.cli.commands import app
 from oddcam.perception.visibility import WORDS
 
+pytestmark = pytest.mark.usefixtures("without_weights")
+
 
 def test_the_highest_near_miss_is_the_runner_under_a_raised_threshold(odd_video, model, tmp_path):
     result = oddcam.scan(odd_video, model, settings={"threshold": 10}, output=tmp_path)
