@@ -27,11 +27,11 @@ class Loiterer(Thing):
 
 
 def with_a_hoarding(image, time):
-    """It fades in, so it is no thing that was left."""
+    """It is too large to be a thing that was left."""
     share = np.clip((time - 50) / 4, 0, 1)
-    rows, columns = np.indices((60, 100))
+    rows, columns = np.indices((80, 130))
     pattern = 30 + 200 * ((rows // 6 + columns // 6) % 2)
-    image[10:70, 210:310] = (1 - share) * image[10:70, 210:310] + share * pattern
+    image[6:86, 180:310] = (1 - share) * image[6:86, 180:310] + share * pattern
     return image
 
 

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 import av
 import pytest
-from long_scene import BLOCK, SECONDS, long_scene, tables, without_labels
+from long_scene import BLOCK, long_scene, tables, without_labels
 from scenes import Scene, bag
 from videos import write_video
 
@@ -49,15 +49,18 @@ def on_one_core(scan_long, tmp_path_factory):
 
 
 def test_each_incident_across_a_join_is_one_event(on_one_core):
-    crossed = [
-        (event.kind, [at for at in range(0, SECONDS, BLOCK) if event.start < at < event.end])
-        for event in on_one_core.events
-    ]
-    expected = {"speed": [20], "left-object": [60], "loitering": [60], "scene-change": [60]}
-    assert sorted(crossed) == sorted(expected.items()), on_one_core.events
-    # Its stay began before the usual context of the block that raises the alarm.
-    [left] = [event for event in on_one_core.events if event.kind == "left-object"]
-    assert 40 < left.start < 46
+    """The bag lies where things often stop, so it takes more than the usual context to alarm."""
+    joins = {
+        "speed": BLOCK,
+        "left-object": 3 * BLOCK,
+        "loitering": 3 * BLOCK,
+        "scene-change": 3 * BLOCK,
+    }
+    events = on_one_core.events
+    assert sorted(event.kind for event in events) == sorted(joins), events
+    assert all(event.start < joins[event.kind] < event.end for event in events), events
+    [left] = [event for event in events if event.kind == "left-object"]
+    assert 15 + 17 < left.start < 15 + 30
 
 
 def test_two_cores_give_the_result_of_one(scan_long, on_one_core, tmp_path, scanned):

@@ -48,14 +48,14 @@ def test_no_events_never_stands_alone_after_a_dark_night(odd_frames, model_file,
         assert said.startswith(
             "No events in 0:12.0 of footage, of which 0:07.0 could not be judged"
         )
-        assert f"0:07.0: {WORDS['dark']}" in said
+        assert f"0:07.0: {WORDS['night']}" in said
         assert "Near misses" in said
     document = json.loads((tmp_path / "out/events.json").read_text())
     [dark] = document["unjudged"]
     assert (dark["source"][-10:], dark["start"], dark["end"]) == ("233000.mp4", 0, 7)
     page.goto((tmp_path / "out/report.html").as_uri())
     expect(page.locator("h1")).to_have_text("No events in the part that could be judged")
-    expect(page.locator("#unjudged")).to_contain_text(WORDS["dark"])
+    expect(page.locator("#unjudged")).to_contain_text(WORDS["night"])
     expect(page.locator(".event")).to_have_count(0)
     page.locator(".near-miss").click()
     expect(page.locator("#details")).to_contain_text("Near miss")

@@ -74,7 +74,8 @@ def scan_block(
             continue
         frame = found.frame
         # What was there when the camera lost sight may still be there.
-        stay = stay + (frame.elapsed or 0) if stay and found.unjudged else found.history
+        hidden = stay + (frame.elapsed or 0) if stay and found.unjudged else 0.0
+        stay = max(found.history, hidden)
         peaks.push(found)
         if counts(frame):
             _note(results[frame.source], found)
