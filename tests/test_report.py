@@ -77,7 +77,8 @@ def test_the_timeline_plays_an_event_with_its_box_and_heat(report):
     drag(report, "#timeline", (0.83, 0.5), (0.83, 0.5))
     expect(report.locator("#reason")).to_have_text("against the usual direction")
     report.wait_for_function("video.currentTime > 2.5")
-    report.evaluate("video.pause()")
+    report.evaluate("video.pause(); video.currentTime = 4")  # a slow machine has played past it
+    report.wait_for_function("!video.seeking")
 
     def coloured():
         """The footage is grey, so any colour is drawn over it."""
