@@ -66,7 +66,8 @@ def test_each_incident_across_a_join_is_one_event(on_one_core):
 def test_two_cores_give_the_result_of_one(scan_long, on_one_core, tmp_path, scanned):
     scan_long(tmp_path, 2)
     assert tables(tmp_path) == tables(on_one_core.report.parent)
-    assert (40, 47) in scanned  # after a wrong guess
+    guess, *_, final = (context for start, context in scanned if start == 2 * BLOCK)
+    assert guess < final
 
 
 def test_a_resumed_scan_gives_the_same_result(scan_long, on_one_core, tmp_path, scanned):
