@@ -43,7 +43,7 @@ def without_labels():
 @cache
 def long_scene(folder):
     """The recording, and a model that has often seen things stop where the bag will be."""
-    usual = Scene(*(bag(start, 12) for start in (2, 17, 32)), seed=1, every=6).frames(48)
+    usual = Scene(*(bag(start, 12) for start in (15, 45, 75)), seed=1, every=6).frames(100)
     with without_labels():
         learned = oddcam.learn(write_video(folder / "stops.mp4", usual), settings={"size": 256})
     learned.save(model := folder / "stops.oddcam")
