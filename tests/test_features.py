@@ -16,7 +16,7 @@ from oddcam.features.flow import horn_schunck
 from oddcam.features.patches import MAP_SHAPE, PatchGrid
 from oddcam.features.sampling import Reservoir
 from oddcam.features.spool import Spool
-from oddcam.perception.flow import Tracker
+from oddcam.perception.flow import SparseFlow
 
 
 @pytest.fixture(params=range(3))
@@ -32,15 +32,15 @@ def test_horn_schunck_finds_a_known_shift(rng, shift):
 
 
 @pytest.mark.parametrize(("shift", "elapsed"), [((2, 0), 0.1), ((-3, 4), 0.1), ((4, 2), 0.2)])
-def test_the_tracker_measures_speed_per_second(shift, elapsed):
-    tracker = Tracker()
+def test_the_flow_measures_speed_per_second(shift, elapsed):
+    flow = SparseFlow()
     for step in range(4):
         image = np.full((208, 320), 120, np.uint8)
         image[60:140, 100:180] = shifted(ground(2), shift[0] * step, shift[1] * step)[
             60:140, 100:180
         ]
-        motion = tracker.step(image, np.ones((52, 80), np.float32), elapsed)
-    weight, u, v = motion[:3].sum(axis=(1, 2))
+        motion = flow.step(image, np.ones((52, 80), np.float32), elapsed)
+    weight, (u, v) = motion.weight.sum(), motion.momentum.sum(axis=(1, 2))
     assert np.allclose((u / weight, v / weight), np.multiply(shift, 0.1 / elapsed), atol=0.3)
 
 

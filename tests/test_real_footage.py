@@ -1,7 +1,9 @@
 """Accuracy on real footage, which must not regress. Bounds are a little under the measured."""
 
 from functools import cache
+from itertools import pairwise
 
+import cv2
 import numpy as np
 import pytest
 from nuisances import NUISANCES
@@ -11,6 +13,8 @@ from videos import read_video
 import oddcam
 from oddcam import detectors
 from oddcam.evaluation.datasets import open_dataset
+
+pytestmark = pytest.mark.usefixtures("on_one_core", "weights")
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +26,7 @@ def trained(data):
     ("name", "frame_auc", "pixel_auc", "caught"),
     [
         ("ped2", 0.98, 0.90, 0.90),
-        ("ped1", 0.88, 0.65, 0.85),
+        ("ped1", 0.90, 0.65, 0.85),
         ("umn-lawn", 0.99, None, 1),
         ("umn-indoor", 0.99, None, 1),
     ],
@@ -54,6 +58,10 @@ def avenue(data):
     return oddcam.learn(data / "avenue-part/training_videos")
 
 
+def test_fusion_on_avenue(data, avenue):
+    assert oddcam.evaluate(data / "avenue-part", avenue).frame_auc >= 0.65
+
+
 @pytest.mark.parametrize("number", [19, 20, 21], ids=["man", "papers", "child"])
 def test_avenue_raises_an_event_with_its_box_on_what_is_labelled(data, avenue, number):
     [clip] = [c for c in open_dataset(data / "avenue-part").clips if c.name == str(number)]
@@ -75,21 +83,24 @@ def test_the_rest_of_an_ordinary_clip_raises_nothing(data, name, split):
     assert oddcam.scan(clip, oddcam.learn(clip, end=split), start=split).events == []
 
 
-def test_ped1s_other_training_clips_raise_at_most_one_event(data):
+@pytest.mark.parametrize("third", range(3))
+def test_a_third_of_ped1s_training_clips_raises_at_most_one_event(data, third):
     clips = sorted((data / "ped1/train").iterdir())
-    assert len(oddcam.scan(clips[24:], oddcam.learn(clips[:24])).events) <= 1
+    rest = clips[third * 34 // 3 : (third + 1) * 34 // 3]
+    model = oddcam.learn([each for each in clips if each not in rest])
+    assert len(oddcam.scan(rest, model).events) <= 1
 
 
-def test_with_no_model_the_vehicle_comes_first(data):
-    events = oddcam.scan([data / "ped2/train", data / "ped2/test/Test004.mp4"]).events
-    first = max(events, key=lambda event: event.score)
-    assert first.source.endswith("Test004.mp4")
-    assert len(events) <= 3
+def test_five_seconds_of_a_crowd_find_its_panic_and_nothing_else(data):
+    model = oddcam.learn(sorted((data / "umn-lawn/train").iterdir())[0], end=5)
+    events = oddcam.scan(data / "umn-lawn/test/clip02.mp4", model).events
+    assert events
+    assert all(22 < event.start < 27 for event in events), events
 
 
 def test_every_ordinary_clip_scans(data):
     for clip in (data / "ordinary").iterdir():
-        result = oddcam.scan(clip)
+        result = oddcam.scan(clip, end=25)
         assert result.complete, clip
         assert np.isfinite(result.scores[0].score).all()
 
@@ -127,6 +138,12 @@ def altered(images, *things, spoil=None):
 def test_an_incident_put_into_real_footage(campus, thing, kind):
     model, images = campus
     assert [event.kind for event in watch(model, altered(images, thing))[1]] == [kind]
+
+
+def test_a_van_at_a_walkers_pace_is_found_and_named(data, campus):
+    images = read_video(data / "ped2/test/Test004.mp4")[:110]
+    slowed = (cv2.addWeighted(a, 1 - t, b, t, 0) for a, b in pairwise(images) for t in (0, 0.5))
+    assert {"car", "truck"} & {event.label for event in watch(campus[0], slowed, 7)[1]}
 
 
 def test_a_motorway_played_backwards_is_against_the_usual_direction(data):

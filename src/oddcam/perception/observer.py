@@ -174,10 +174,18 @@ class Observer:
         return self._records.step(self._stays, seconds)
 
     def name(self, thing: StationaryObject) -> None:
+        """What has come, and what has gone: the outline alone can mistake one for the other."""
         crop = self.crop(thing.box)
-        if thing.is_removal and self.recent:
-            crop = crop_around(self.recent.still.rgb(), self.normalised(thing.box))
-        if crop:
-            thing.naming, thing.named = Naming(), (thing.box, thing.age)
+        if crop is None or self.recent is None:
+            return
+        thing.named, self._naming_debt = (
+            (thing.box, thing.age),
+            self._naming_debt + _NAMING_INTERVAL,
+        )
+        if not thing.is_removal:
+            thing.naming = Naming()
             thing.naming.ask(crop)
-            self._naming_debt += _NAMING_INTERVAL
+        if not thing.before.asked and thing.naming.label is None:
+            thing.before.ask(crop_around(self.recent.still.rgb(), self.normalised(thing.box)))
+        if thing.is_removal:
+            thing.naming = thing.before

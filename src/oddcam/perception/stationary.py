@@ -40,6 +40,8 @@ _LEAST_SEEN = 0.5, 0.5
 _PASSING = 2.5  # seconds for which a passer-by is beside a thing
 _FORGOTTEN = 0.5  # seconds that a thing's time alone loses, for each in which it is attended
 _SAME_LIGHT = 0.05  # share of the view
+_STALE = 0.7  # of a change, by which what was there before may differ from the learned scene
+_OTHER_LIGHT = 0.25  # share of the view
 _CARRIED = 2.0  # times its area, that a thing and its carrier have at least
 _SLIVER = 0.005  # share of the view; less, at its edge, is a bit of somebody who is outside it
 _LARGEST = 0.3  # share of the view
@@ -81,6 +83,7 @@ class StationaryObject:
     is_part: bool = False  # of a larger change
     came_by_itself: bool = False
     naming: Naming = field(default_factory=Naming)
+    before: Naming = field(default_factory=Naming)  # of what the background shows in its place
     named: tuple[Rect, float] | None = None  # its box and age when it was last named
 
     @property
@@ -95,6 +98,11 @@ class StationaryObject:
             self.is_mover and self.naming.label not in VEHICLES and self.age > _NAMED_AGAIN * age
         )
         return is_doubtful or (self.box.iou(box) < 2 * _SAME_BOX and self.age > age + _ARRIVING)
+
+    @property
+    def is_vacated(self) -> bool:
+        """Whether it is only where somebody was. People may keep still, but are not the scene."""
+        return self.before.label in MOVERS - VEHICLES
 
     @property
     def is_mover(self) -> bool:
@@ -196,8 +204,9 @@ class StationaryObjects:
             )
             is_disturbed = is_attended or thing.is_part or not thing.is_in_sight
             thing.disturbed = (thing.disturbed + seconds) * is_disturbed
-            change = -_FORGOTTEN if thing.disturbed > min(_PASSING, thing.age - _SETTLED) else 1
-            thing.unattended = max(thing.unattended + change * seconds, 0)
+            has_company = thing.disturbed > min(_PASSING, thing.age - _SETTLED)
+            rate = -_FORGOTTEN if has_company else float(thing.is_in_sight)
+            thing.unattended = max(thing.unattended + rate * seconds, 0)
         self.held = over(cv2.dilate(self.held, SQUARE), 0)
         is_absorbed &= (self.held | was_held) == 0  # one step's doubt does not erase an object
         if is_absorbed.any():
@@ -228,6 +237,10 @@ class StationaryObjects:
         now, recent = self._pictures(window, background)
         chroma = recent[..., 1:] if learned.chroma is None else learned.chroma[window]
         lasting = np.dstack([learned.luma[window], chroma])
+        # Somebody who stood here as the recording began leaves a hole, which is no thing.
+        stale, change = (cv2.absdiff(recent, each)[inside].mean() for each in (lasting, now))
+        if stale > _STALE * change and learned.misfit < _OTHER_LIGHT:
+            return None
         (share, contrast), (lasting_share, lasting_contrast) = (
             _outline(now, before, inside) for before in (recent, lasting)
         )

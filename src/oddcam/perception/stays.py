@@ -9,7 +9,7 @@ import numpy as np
 from oddcam.arrays import Floats
 from oddcam.geometry import Rect
 from oddcam.perception.grid import CELL
-from oddcam.perception.labels import MOVERS, VEHICLES
+from oddcam.perception.labels import MOVERS
 from oddcam.perception.lettering import BAND
 from oddcam.perception.stationary import StationaryObject
 from oddcam.perception.tracks import Track
@@ -28,12 +28,11 @@ class Stays(NamedTuple):
 
 
 def is_left(thing: StationaryObject) -> bool:
-    return not (thing.is_removal or thing.is_mover)
+    return not (thing.is_removal or thing.is_mover or thing.is_vacated)
 
 
 def is_removed(thing: StationaryObject) -> bool:
-    """People and animals may keep still for long, but are no part of the scene."""
-    return thing.is_removal and thing.naming.label not in MOVERS - VEHICLES
+    return thing.is_removal and not thing.is_vacated
 
 
 def stays_of(

@@ -258,5 +258,5 @@ def effective_number(tracks: list[Track], motion: Motion) -> float:
     for track in sorted(tracks, key=lambda each: -each.box.area):
         cells = flow[track.box.slices(CELL)]
         own, cells[:] = float(cells.sum()), 0
-        walking, squares = walking + own * track.has_left_origin, squares + own * own
+        walking, squares = walking + own * track.has_travelled, squares + own * own
     return walking**2 / squares

@@ -13,7 +13,7 @@ from oddcam.detectors.fusion.look import Appearance, SceneChange
 from oddcam.detectors.fusion.look_monitor import LookMonitor
 from oddcam.detectors.fusion.motion_cues import Crowd, Speed
 from oddcam.detectors.fusion.scene import SceneModel
-from oddcam.detectors.fusion.stay_cues import Stay
+from oddcam.detectors.fusion.stay_cues import LeftObject, RemovedObject, Stay
 from oddcam.detectors.fusion.subjects import SubjectFinder
 from oddcam.detectors.fusion.temporal import Expectations, TemporalFilter
 from oddcam.perception import networks
@@ -26,7 +26,7 @@ from oddcam.video.footage import Frame
 _GROWTH = 0.3  # the power by which the cues that have one grow past their thresholds
 _MOST_TYPICAL = 0.9
 _CLUTTERED = 3.0  # times its floor, that a stay's threshold has been raised to
-_SEVERAL = 2.5  # the effective number of movers that is a crowd
+_SEVERAL = 2.2  # the effective number of movers that is a crowd
 _FILL_GRID, _FILLED = (8, 6), 0.6  # a share of 3×3 such blocks, which is a fifth of the view
 _CROWD_FRAMES = 9  # that decide it; the last to leave are few
 _WORTH_KEEPING = 0.2  # of its threshold, from which a stay must be carried into a later job
@@ -114,9 +114,13 @@ class Scorer:
             layers[cue.kind] = np.maximum(layers[cue.kind], heat) if cue.kind in layers else heat
         return layers
 
-    def is_cluttered(self, kind: Kind) -> bool:
-        number = self._cue_behind(kind, 0)
-        return bool(self.thresholds[number] > _CLUTTERED * self.cues[number].floor * self._scale)
+    @property
+    def is_cluttered(self) -> bool:
+        return any(
+            isinstance(cue, LeftObject | RemovedObject)
+            and level > _CLUTTERED * cue.floor * self._scale
+            for cue, level in zip(self.cues, self.thresholds, strict=True)
+        )
 
     def instant(self, kind: Kind, cell: int) -> Floats:
         number, maps = self._cue_behind(kind, cell), self._temporal.instant

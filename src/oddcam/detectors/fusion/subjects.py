@@ -14,7 +14,7 @@ from oddcam.geometry import Rect
 from oddcam.perception import networks
 from oddcam.perception.changes import Changes
 from oddcam.perception.grid import CELL
-from oddcam.perception.labels import MOVERS, VEHICLES, Naming
+from oddcam.perception.labels import MOVERS, Naming
 from oddcam.perception.light import SQUARE
 from oddcam.perception.observer import Observer
 from oddcam.perception.stationary import StationaryObject
@@ -27,8 +27,9 @@ class Evidence(Protocol):
 
     def words(self, kind: Kind, cell: int) -> str | None: ...
 
-    def is_cluttered(self, kind: Kind) -> bool:
-        """Whether usual footage has many long stays of that kind."""
+    @property
+    def is_cluttered(self) -> bool:
+        """Whether usual footage has things that stay for long all over the view."""
 
     def instant(self, kind: Kind, cell: int) -> Floats:
         """Its map for this frame alone, without the trail that a mover leaves in its heat."""
@@ -45,7 +46,7 @@ _ASK_AGAIN = 1.0  # seconds, times the number of times asked
 _REGION_MEMORY = 10.0  # seconds
 _LABEL_WAIT = 2.0  # seconds for which a scene change waits to learn whether it is a person
 _LARGE_OBJECT = 0.06  # share of the view; what is larger and has no name is a change of the scene
-_SMALL_OBJECT = 0.003  # share of the view
+_SMALL_OBJECT = 0.01  # share of the view
 _STANDING: frozenset[Kind] = frozenset({"left-object", "removed-object"})
 _PARTS: frozenset[Kind] = frozenset({"speed", "direction", "presence"})
 _LOOKS: frozenset[Kind] = frozenset({"appearance", "scene-change"})
@@ -118,7 +119,7 @@ class SubjectFinder:
                     self._name(owner, box)
                 said = evidence.words(kind, cell)
                 better, said = self._explained(kind, said, owner, box)
-                if kind in _STANDING and _is_clutter(owner, evidence.is_cluttered(kind), observer):
+                if kind in _STANDING and _is_clutter(owner, evidence.is_cluttered, observer):
                     better = None
                 if better != kind:
                     layers[kind][cells] = np.minimum(own[cells], _WARM)
@@ -183,8 +184,10 @@ class SubjectFinder:
         is_late = wanted is not None and is_awaited and observer.clock - wanted.since > _LABEL_WAIT
         if kind == "speed" and words is None:
             return "presence", "moving fast where nothing usually moves"
-        if kind in _STANDING and label in (
-            MOVERS - VEHICLES if kind == "removed-object" else MOVERS
+        if (
+            isinstance(owner, StationaryObject)
+            and kind in _STANDING
+            and (owner.is_mover or owner.is_vacated)
         ):
             return None, None
         if kind in _STANDING and is_large:
@@ -264,7 +267,7 @@ class SubjectFinder:
 
 
 def _is_clutter(owner: Owner, is_cluttered: bool, observer: Observer) -> bool:
-    """In a busy hall, a speck that stays and has no name is a bit of a stall, or of a sitter."""
+    """In a busy hall, a small thing that stays and has no name is a bit of a stall, or of a sitter."""
     is_small = owner.box.area < _SMALL_OBJECT * observer.aligned.pixels.size
     return is_cluttered and is_small and owner.naming.label is None
 

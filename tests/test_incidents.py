@@ -1,0 +1,58 @@
+"""Real incidents are found, with and without a model, and quiet scenes stay quiet."""
+
+import pytest
+from composites import write_cases
+from field_cases import judge, read_cases
+from unlabelled import being_aimed, clips_raised, joined, normal_clips, van
+from videos import read_video
+
+import oddcam
+
+pytestmark = pytest.mark.usefixtures("on_one_core", "weights")
+
+WITHOUT_MODEL = ["platform", "pavement", "campus", "waving-trees", "clouds", "mall"]
+COMPOSITES = [
+    *("bag-left", "box-put-in", "box-colour-only", "box-taken-out", "loitering", "very-close"),
+    *("fire", "beside-moth"),
+]
+# Runs that raise more other events than their case allows, as docs/accuracy.md says.
+TOO_NOISY = {}
+
+
+def check(case, has_model):
+    model = oddcam.learn(case["learn"], end=case.get("learn_until")) if has_model else None
+    verdict = judge(oddcam.scan(case["scan"], model), case)
+    assert not verdict.missed, verdict.others
+    allowed = TOO_NOISY.get((case["name"], has_model), verdict.allowed)
+    assert len(verdict.others) <= allowed, verdict.others
+
+
+@pytest.mark.parametrize("name", [*WITHOUT_MODEL, "office", "nuisances"])
+def test_a_field_case(data, name):
+    check(read_cases(data / "field")[name], has_model=True)
+
+
+@pytest.mark.parametrize("name", WITHOUT_MODEL)
+def test_a_field_case_without_a_model(data, name):
+    check(read_cases(data / "field")[name], has_model=False)
+
+
+@pytest.mark.parametrize("name", COMPOSITES)
+def test_a_composited_case(data, name, tmp_path):
+    check(read_cases(write_cases(data, tmp_path, [name]))[name], has_model=True)
+
+
+@pytest.mark.parametrize(("name", "least"), [("ped2", 10), ("ped1", 12)])
+def test_a_plain_scan_finds_the_incidents_among_many(data, name, least):
+    test, training = clips_raised(data, name)
+    assert test >= least
+    assert training <= 1
+
+
+def test_jump_cuts_and_a_camera_that_is_still_being_aimed_do_not_hide_the_van(data, tmp_path):
+    clips = [*normal_clips(data, 6), van(data)]
+    video, starts = joined(clips, tmp_path / "a.mp4", being_aimed(read_video(clips[0])[0]))
+    aiming, *others = oddcam.scan(video).events
+    assert (aiming.kind, aiming.end < starts[0] + 1) == ("view-changed", True)
+    assert all(event.start > starts[-1] for event in others), others
+    assert {"car", "truck"} & {event.label for event in others}
