@@ -93,6 +93,7 @@ class Naming:
 
     def __init__(self) -> None:
         self.asked = 0
+        self._people = 0
         self.fit = 0.0  # of the best answer: its confidence times its overlap
         self._has_moved = True
         self._votes: Counter[str] = Counter()
@@ -108,6 +109,12 @@ class Naming:
         self._collect()
         return self._votes.most_common(1)[0][0] if self._votes else None
 
+    @property
+    def people(self) -> int:
+        """The most that one answer has found in the box."""
+        self._collect()
+        return self._people
+
     def ask(self, crop: Crop, *, has_moved: bool = True) -> None:
         self._has_moved = has_moved
         self.asked += 1
@@ -118,6 +125,10 @@ class Naming:
             (answer, box), self._pending = self._pending, None
             if answer.exception():
                 self.asked -= 1
-            elif named := label_among(answer.result(), box, has_moved=self._has_moved):
+                return
+            inside = (each for each in answer.result() if Rect(*each.box).share_in(box) > 0.5)
+            people = sum(e.label == PERSON and e.confidence >= _SURE_OF_PERSON for e in inside)
+            self._people = max(self._people, people)
+            if named := label_among(answer.result(), box, has_moved=self._has_moved):
                 self.fit = max(self.fit, named[1])
                 self._votes[named[0]] += round(100 * named[1])

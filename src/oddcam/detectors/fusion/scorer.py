@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from oddcam.arrays import Floats, Pixels
-from oddcam.detectors.detection import ALARM, Kind
+from oddcam.arrays import Floats
+from oddcam.detectors.detection import Kind
+from oddcam.detectors.fusion.crowd_check import CrowdCheck
 from oddcam.detectors.fusion.cue import CellCue, Cue
 from oddcam.detectors.fusion.frame_features import FrameFeatures
 from oddcam.detectors.fusion.look import Appearance, SceneChange
@@ -19,16 +20,13 @@ from oddcam.detectors.fusion.temporal import Expectations, TemporalFilter
 from oddcam.perception import networks
 from oddcam.perception.flow import Motion
 from oddcam.perception.grid import CELL
-from oddcam.perception.observer import Observation, Observer
-from oddcam.perception.tracks import Track, effective_number
+from oddcam.perception.observer import Observer
+from oddcam.perception.tracks import Track
 from oddcam.video.footage import Frame
 
 _GROWTH = 0.3  # the power by which the cues that have one grow past their thresholds
 _MOST_TYPICAL = 0.9
 _CLUTTERED = 3.0  # times its floor, that a stay's threshold has been raised to
-_SEVERAL = 2.2  # the effective number of movers that is a crowd
-_FILL_GRID, _FILLED = (8, 6), 0.6  # a share of 3×3 such blocks, which is a fifth of the view
-_CROWD_FRAMES = 9  # that decide it; the last to leave are few
 _WORTH_KEEPING = 0.2  # of its threshold, from which a stay must be carried into a later job
 
 
@@ -52,7 +50,7 @@ class Scorer:
         self.heats = self.raw
         self._sensitivity, self._scale = sensitivity, scale
         self._temporal = TemporalFilter()
-        self._movers: list[float] = []
+        self._crowd = CrowdCheck()
         self._described: FrameFeatures | None = None
         self._look_raw = self.raw[len(self.cell_cues) :].copy()
         self.refresh()
@@ -109,7 +107,7 @@ class Scorer:
             self.history = self._history()
         layers: dict[Kind, Floats] = {}
         for cue, heat in zip(self.cues, self.heats, strict=True):
-            if isinstance(cue, Crowd) and not self._is_several(heat, seen):
+            if isinstance(cue, Crowd) and not self._crowd.allows(heat, observer, seen.motion):
                 np.minimum(heat, _MOST_TYPICAL, out=heat)
             layers[cue.kind] = np.maximum(layers[cue.kind], heat) if cue.kind in layers else heat
         return layers
@@ -139,18 +137,6 @@ class Scorer:
     def _cue_behind(self, kind: Kind, cell: int) -> int:
         of_kind = [number for number, cue in enumerate(self.cues) if cue.kind == kind]
         return max(of_kind, key=lambda each: self.heats[each].flat[cell])
-
-    def _is_several(self, heat: Floats, seen: Observation) -> bool:
-        """Whether several things have made the flow so far in this alarm, and not one large one."""
-        if heat.max() < ALARM:
-            self._movers = []
-            return True
-        if _is_filled(self.observer.covered):
-            return False
-        movers = effective_number(self.observer.tracks, seen.motion) if seen.motion else 0.0
-        if len(self._movers) < _CROWD_FRAMES or movers >= _SEVERAL:
-            self._movers = [*self._movers[1 - _CROWD_FRAMES :], movers]
-        return bool(np.median(self._movers) >= _SEVERAL)
 
     def _look(self) -> None:
         observer, look, count = self.observer, self.look, len(self.cell_cues)
@@ -184,12 +170,6 @@ class Scorer:
                 powers = cv2.pow(heat, cue.power)
                 heat[:] = cv2.min(powers, cv2.pow(heat, _GROWTH)) if highest > 1 else powers
         return heats
-
-
-def _is_filled(covered: Pixels) -> bool:
-    """Whether one thing fills much of the view. The tracks may have it in many pieces."""
-    coarse = cv2.resize(covered, _FILL_GRID, interpolation=cv2.INTER_AREA)
-    return bool(cv2.blur(coarse, (3, 3)).max() > 255 * _FILLED)
 
 
 def _clear_visitors(lasting: Floats, tracks: Sequence[Track]) -> None:

@@ -267,7 +267,7 @@ class SubjectFinder:
 
 
 def _is_clutter(owner: Owner, is_cluttered: bool, observer: Observer) -> bool:
-    """In a busy hall, a small thing that stays and has no name is a bit of a stall, or of a sitter."""
+    """In a busy hall, a small thing with no name is a bit of a stall, or of a sitter."""
     is_small = owner.box.area < _SMALL_OBJECT * observer.aligned.pixels.size
     return is_cluttered and is_small and owner.naming.label is None
 
