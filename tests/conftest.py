@@ -90,9 +90,14 @@ def odd_video(tmp_path_factory, odd_frames):
 @pytest.fixture(scope="session")
 def learned(usual_video):
     """A detector by name, learned from the usual scene with small settings. Do not change it."""
-    return cache(
-        lambda name: oddcam.learn(usual_video, detector=name, settings=QUICK_SETTINGS[name])
-    )
+    everything = networks.LocalNetworks()
+
+    @cache
+    def learn(name):
+        with networks.using(everything):  # whichever test is the first to ask
+            return oddcam.learn(usual_video, detector=name, settings=QUICK_SETTINGS[name])
+
+    return learn
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,9 @@ from scenes import Scene, Thing, frames_of, watch
 
 import oddcam
 from oddcam import detectors
+from oddcam.perception import networks
+
+pytestmark = pytest.mark.usefixtures("without_weights")
 
 
 @pytest.fixture(params=detectors.DETECTORS)
@@ -43,7 +46,8 @@ def test_a_saved_model_scores_the_same(learned, name, van, tmp_path, adapt):
 
 
 def test_the_same_seed_gives_the_same_model(learned, name, usual_video):
-    again = oddcam.learn(usual_video, detector=name, settings=QUICK_SETTINGS[name])
+    with networks.using(networks.LocalNetworks()):
+        again = oddcam.learn(usual_video, detector=name, settings=QUICK_SETTINGS[name])
     assert again.digest() == learned(name).digest()
 
 

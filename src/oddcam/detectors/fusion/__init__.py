@@ -154,7 +154,7 @@ class Fusion(Detector[FusionSettings]):
         )
         if adapt:
             scorer.scene.hours.see(frame.wall_clock)
-            self._view.adapter.take(scorer, bool(found))
+            self._view.adapter.take(scorer, frame.elapsed or 0.0, bool(found))
             self._lighting.step(scorer.observer, frame)
         return [detection]
 

@@ -12,6 +12,7 @@ from oddcam.detectors.calibration import DAY, Peaks
 from oddcam.detectors.fusion.cell_statistics import CellStatistics
 from oddcam.detectors.fusion.cell_training import APART
 from oddcam.detectors.fusion.cue import Cue
+from oddcam.detectors.fusion.look_adapting import LookAdapter
 from oddcam.detectors.fusion.scene import SceneModel
 from oddcam.detectors.fusion.scorer import Scorer
 from oddcam.detectors.fusion.temporal import note
@@ -49,10 +50,15 @@ class Adapter:
         self._previous: _Stretch | None = None
         self._alarms = [False, False, False]  # before the previous stretch, in it, and in this one
         self._waiting = [self._empty(), self._empty()]  # the older first
-        self._waited = 0.0
+        self._waited = self._since_picture = 0.0
+        self._look = LookAdapter()
         self._released: deque[Floats] = deque(maxlen=24)  # the peaks of the last day's hours
 
-    def take(self, scorer: Scorer, is_alarm: bool) -> None:
+    def take(self, scorer: Scorer, seconds: float, is_alarm: bool) -> None:
+        self._since_picture += seconds
+        if scorer.look and scorer.observer.aligned.still:
+            self._look.take(scorer.look, self._since_picture, _QUARANTINE)
+            self._since_picture = 0.0
         if scorer.features is None:
             return
         current, scene = self._current, scorer.scene
@@ -88,10 +94,11 @@ class Adapter:
         for number, held in enumerate(self._waiting):
             arrays |= nested(f"statistics{number}", held.statistics.arrays())
             arrays[f"peaks{number}"] = held.peaks
-        return arrays
+        return arrays | nested("look", self._look.arrays())
 
     def restore(self, arrays: Arrays) -> None:
         self._waited = arrays["waited"].item()
+        self._look.restore(within("look", arrays))
         self._released.extend(arrays.get("released", ()))
         for number, held in enumerate(self._waiting):
             held.statistics.sums = within(f"statistics{number}", arrays)

@@ -23,12 +23,14 @@ _FILL_GRID, _FILLED = (8, 6), 0.6  # a share of 3×3 such blocks, which is a fif
 
 class CrowdCheck:
     def __init__(self) -> None:
-        self._reset()
+        self._movers: list[float] = []
+        self._naming = Naming()
+        self._is_several = False
 
     def allows(self, heat: Floats, observer: Observer, motion: Motion | None) -> bool:
         """Once it has, it does until the alarm ends, since the last to leave are few."""
         if (peak := float(heat.max())) < ALARM:
-            self._reset()
+            self._movers, self._naming, self._is_several = [], Naming(), False
             return True
         if not self._is_several:
             self._movers.append(effective_number(observer.tracks, motion) if motion else 0.0)
@@ -38,11 +40,6 @@ class CrowdCheck:
             self._count_people(heat >= _STRONG * peak, observer)
             self._is_several = self._naming.people >= _SEVERAL_PEOPLE
         return self._is_several
-
-    def _reset(self) -> None:
-        self._movers: list[float] = []
-        self._naming = Naming()
-        self._is_several = False
 
     def _count_people(self, cells: Bools, observer: Observer) -> None:
         naming = self._naming

@@ -96,6 +96,10 @@ def quantised(features: Floats) -> Pixels:
     return np.asarray(np.minimum(features * _LEVELS + 0.5, 255), np.uint8)
 
 
+def dequantised(features: Pixels) -> Floats:
+    return np.asarray(features.astype(np.float32) / _LEVELS)
+
+
 def smoothed(distances: Floats) -> Floats:
     return np.asarray(cv2.GaussianBlur(distances, (3, 3), _SMOOTHING), np.float32)
 

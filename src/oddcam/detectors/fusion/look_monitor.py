@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from oddcam.arrays import Floats
+from oddcam.arrays import Bools, Floats
 from oddcam.detectors.fusion.look import LASTING, LookModel, raw_scores
 from oddcam.perception.background import BackgroundModel
 from oddcam.perception.changes import Changes, changes_in, embed, unit_vectors
@@ -64,6 +64,15 @@ class LookMonitor:
                 np.min([raw for _, raw in history], axis=0) * changes.regions * has_lasted
             )
         return is_new
+
+    def learn(self, regions: Bools) -> None:
+        """The latest look is usual in these regions from now on."""
+        if latest := self.latest:
+            self.model.add(latest.features, regions)
+            raw = raw_scores(
+                self.model.distances(latest.features), self.model.usual, latest.changes
+            )
+            self.latest = latest._replace(raw=raw)
 
     def _collect(self) -> bool:
         if self._pending is None or not self._pending[0].done():

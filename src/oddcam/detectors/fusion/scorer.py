@@ -44,7 +44,6 @@ class Scorer:
         can_look = scene.look and self.look_cues and networks.current().can_embed
         self.look = LookMonitor(scene.look) if scene.look and can_look else None
         self.features: FrameFeatures | None = None  # of the latest frame, if its motion is known
-        self.has_new_look = False
         self.history = 0.0
         self.raw: Floats = np.zeros((len(cues), *scene.statistics.shape), np.float32)
         self.heats = self.raw
@@ -83,7 +82,7 @@ class Scorer:
         """A map for each kind, on which 1.0 is the threshold."""
         observer, count = self.observer, len(self.cell_cues)
         seen = observer.observe(frame, watched)
-        self.features, self.has_new_look = None, False
+        self.features = None
         if seen.motion is None:
             self._temporal = TemporalFilter()
         else:
@@ -148,9 +147,7 @@ class Scorer:
             float(maps[cue.name].max()) / level
             for cue, level in zip(self.look_cues, levels, strict=True)
         )
-        self.has_new_look = look.update(
-            observer.aligned.still, observer.aligner.background, observer.clock, score
-        )
+        look.update(observer.aligned.still, observer.aligner.background, observer.clock, score)
         maps = {Appearance.name: look.instant, SceneChange.name: look.lasting}
         for layer, cue in zip(self._look_raw, self.look_cues, strict=True):
             layer[:] = cv2.resize(
