@@ -11,13 +11,14 @@ from oddcam.arrays import Floats, Pixels
 from oddcam.geometry import Rect
 from oddcam.perception import networks
 from oddcam.perception.alignment import Aligned, Aligner
+from oddcam.perception.arrivals import Learned
 from oddcam.perception.background import BackgroundModel
 from oddcam.perception.cuts import CutDetector
 from oddcam.perception.flow import Motion, SparseFlow
 from oddcam.perception.grid import CELL
 from oddcam.perception.labels import Crop, Naming, crop_around
 from oddcam.perception.segmentation import RecentBackground
-from oddcam.perception.stationary import Learned, StationaryObject, StationaryObjects
+from oddcam.perception.stationary import StationaryObject, StationaryObjects
 from oddcam.perception.stays import Record, StayRecords, Stays, stays_of
 from oddcam.perception.stills import Still
 from oddcam.perception.tracks import Track, Tracker
@@ -178,10 +179,8 @@ class Observer:
         crop = self.crop(thing.box)
         if crop is None or self.recent is None:
             return
-        thing.named, self._naming_debt = (
-            (thing.box, thing.age),
-            self._naming_debt + _NAMING_INTERVAL,
-        )
+        thing.named = thing.box, thing.age
+        self._naming_debt += _NAMING_INTERVAL
         if not thing.is_removal:
             thing.naming = Naming()
             thing.naming.ask(crop)
