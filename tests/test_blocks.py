@@ -3,13 +3,14 @@
 from datetime import datetime, timedelta
 
 import av
+import numpy as np
 import pytest
 from long_scene import BLOCK, long_scene, tables, without_labels
 from scenes import Scene, bag
 from videos import write_video
 
 import oddcam
-from oddcam.scanning import job, plan, workers
+from oddcam.scanning import bursts, job, plan, workers
 from oddcam.scanning.block_result import scan_block
 from oddcam.video.file import VideoFile
 from oddcam.video.footage import whole
@@ -139,3 +140,14 @@ def test_adapting_keeps_each_cameras_checkpoint(odd_frames, model, tmp_path, sca
     for _ in range(2):
         result = oddcam.scan(tmp_path / "in", model, output=tmp_path / "out", adapt=True)
     assert (len(scanned), result.reused) == (2, 6)
+
+
+@pytest.mark.parametrize("lengths", [[7200], [10] * 720])
+def test_a_sample_for_learning_has_stretches_in_which_things_can_stay(lengths, monkeypatch):
+    monkeypatch.setattr(bursts, "_bytes_per_second", lambda each, by_size: np.ones(lengths[0]))
+    runs = []
+    for segment in bursts.sample_of(recorded(*lengths), 600, 7):
+        first, *others = (min(end, lengths[0]) - start for start, end in segment.spans)
+        runs += [first + (runs.pop() if segment.follows else 0), *others]
+    assert sum(runs) == pytest.approx(600, rel=0.05)
+    assert sum(run >= 150 for run in runs) == 2

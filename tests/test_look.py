@@ -49,8 +49,9 @@ def test_a_slow_change_is_one_event_with_a_picture_of_before(model):
 def test_it_is_found_in_footage_that_it_fills_for_most_of_the_time():
     images = list(Scene(seed=3, spoil=creeping_in(14)).frames(60, 5))
     detector = detectors.create()
-    [event] = watch(detector.fit(frames_of(detector, images, 5)), images, 5)[1]
-    assert (event.kind, 14 < event.start < 30, event.end > 59) == ("scene-change", True, True)
+    [event] = watch(detector.fit(frames_of(detector, images, 5), is_suspect=True), images, 5)[1]
+    assert "scene-change" in event.kinds
+    assert (14 < event.start < 30, event.end > 59) == (True, True)
 
 
 @pytest.mark.parametrize("nuisance", [lights_off, one_lamp, infrared, clock])

@@ -49,6 +49,7 @@ class Detector(ABC, Generic[S]):
         self.framing: Framing | None = None  # fixed by the first picture
         self.background: Pixels = np.zeros((1, 1), np.uint8)  # the empty scene
         self.heartbeat: Progress = silent  # told of long work within `score`
+        self._is_suspect = False
         self._feedback = Feedback()
         self._feed: ImageFeed | None = None
 
@@ -93,8 +94,14 @@ class Detector(ABC, Generic[S]):
         seed: int = 0,
         progress: Progress = silent,
         span: float | None = None,
+        *,
+        is_suspect: bool = False,
     ) -> Self:
-        """Learn from a stream of frames, which may be a sample of `span` seconds of footage."""
+        """Learn from a stream of frames, which may be a sample of `span` seconds of footage.
+
+        Footage `is_suspect` if it is to be searched itself, and was not chosen as usual.
+        """
+        self._is_suspect = is_suspect
         if seed < 0:
             raise UsageError(f"the seed must not be negative, and is {seed}")
         footage = TrainingFootage(frames)

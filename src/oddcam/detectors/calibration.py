@@ -18,6 +18,7 @@ _STIRRING = 0.1  # of the least threshold; lower peaks are moments in which noth
 _FEWEST_PEAKS = 4
 _BULK, _BULK_REACH = 0.4, 2.3  # a quantile of the peaks, and how many times it usual ones reach
 _MOST_OUTLIERS, _MOST_SHARE = 30, 0.45  # of the peaks, that can be incidents
+_BENEFIT = 8  # peaks, among which an incident of usual footage must stand twice as high
 _CLEAR_GAP = 1.15  # ratio of two neighbouring peaks
 _LEAST_TRUSTED = 14.0  # seconds; even a glimpse must not make it blind to the obvious
 _TAIL = 12  # peaks, whose spread says how much higher longer footage would reach
@@ -90,12 +91,17 @@ class Peaks:
         return cls(floor, warm_up, seconds, span, arrays["values"], arrays["added_at"])
 
 
-def incident_level(peaks: Floats, least: float) -> float:
+def incident_level(peaks: Floats, least: float, *, is_suspect: bool = True) -> float:
     """The level over which the peaks of unlabelled footage are incidents, and not its own tail.
 
     It is a multiple of a low quantile, which even many incidents do not move, and is shifted to
     the widest gap nearby. What happens more than a few dozen times is usual, whatever it scores.
+
+    Unless the footage `is_suspect`, it was chosen as usual, and the fewer its peaks the further
+    one must stand out.
     """
+    if not is_suspect:
+        return incident_level(peaks, least) * (1 + _BENEFIT / max(len(peaks), _BENEFIT))
     ranked = np.sort(peaks)[::-1]
     stirring = ranked[ranked > _STIRRING * least]
     if len(stirring) < _FEWEST_PEAKS:

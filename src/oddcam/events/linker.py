@@ -15,7 +15,7 @@ _STILLS_LULL = 8  # the same, in pictures of a time-lapse
 _YOUNG = 3.0  # seconds for which an event may turn out to be a part of another
 _NEAR = 0.25  # of the larger box's size
 _SCRAP = 1.0  # seconds; something large raises such short alarms all over itself
-_FAST = 0.2  # of the view a second, that something fast may have gone since its last alarm
+_FAST = 0.35  # of the view a second, that something fast may have gone since its last alarm
 _TOUCHING = 0.01  # of the view
 _STATIC: frozenset[Kind] = frozenset({"left-object", "removed-object", "scene-change"})
 

@@ -23,7 +23,7 @@ _LEAST_SEEN = 0.5
 _STALE = 0.7  # of a change, by which what was there before may differ from the learned scene
 _ARRIVED, _REMOVED = (0.5, 1.25), (-0.2, 0.3)  # see `_outline`
 _LEAST_OUTLINE = 5.0  # grey levels a pixel
-_DOUBT = 60.0  # grey levels more, times the share of the view that the light has changed
+_DOUBT = 100.0  # grey levels more, times the share of the view that the light has changed
 _AGREEING = 0.6  # of its contrast with the recent scene, that it must have with the learned one
 _CHANNEL_WEIGHTS = np.array([1, 2, 2], np.float32)  # colour varies less than brightness
 

@@ -34,6 +34,7 @@ _CARRIED = 2.0  # times its area, that a thing and its carrier have at least
 _NEAR = 0.5  # of a thing's size, within which somebody attends it
 _RESTLESS = 0.25  # of its area, that may keep changing there; a person is never all still
 _SURROUNDED = 0.45  # share of what is around a blob that has changed too, if it is a part of more
+_PASSED = 0.05  # share of a blob's window
 _PASSING = 2.5  # seconds for which a passer-by is beside a thing
 _FORGOTTEN = 0.5  # seconds that a thing's time alone loses, for each in which it is attended
 
@@ -147,7 +148,12 @@ class StationaryObjects:
             if known.tested.iou(box) > _SAME_BOX:
                 return known
         recent = np.dstack([background.half[blob.window], background.still.chroma[blob.window]])
-        change = change_in(blob, self._pixels.picture(blob), recent, learned)
+        now = self._pixels.picture(blob)
+        # Somebody who passes a patch of light would lend it an outline.
+        is_brighter = (now[blob.inside, 0] > recent[blob.inside, 0]).all()
+        if is_brighter and not known and self._pixels.is_restless[blob.window].mean() > _PASSED:
+            return None
+        change = change_in(blob, now, recent, learned)
         if change is None or change == "light":
             return change
         if known and known.is_removal == (change == "removal"):

@@ -1,4 +1,4 @@
-"""Choosing short stretches from all over long footage, and mostly where something moves."""
+"""Choosing stretches from all over long footage, and mostly where something moves."""
 
 import math
 from collections.abc import Sequence
@@ -14,6 +14,33 @@ _MOST_OPENED = 200  # files; of more, the short ones are judged by their size al
 _SHORT_FILE = 90.0  # seconds; recorders cut segments of 10 to 60
 _STIRRING = 1.3  # times the bytes of a quiet second
 _LEAST_QUIET = 0.2  # the share of the bursts that are spread without regard to that
+_STRETCH = 150.0  # seconds; how long things stay cannot be seen in a burst
+
+
+def sample_of(segments: Sequence[Segment], seconds: float, burst: float) -> list[Segment]:
+    """About `seconds` of playback: up to half in long, even stretches, and the rest in bursts."""
+    count = int(seconds / 2 / _STRETCH)
+    bursts = {
+        each.source: each.spans for each in bursts_of(segments, seconds - count * _STRETCH, burst)
+    }
+    total = sum(segment.recording.playback_seconds for segment in segments)
+    starts = (np.arange(count) + 0.5) * total / max(count, 1) - _STRETCH / 2
+    chosen, before, is_unbroken = [], 0.0, False
+    for segment in segments:
+        (start, end), length = segment.spans[0], segment.recording.playback_seconds
+        after, own = segment.recording.after, (starts - before).tolist()
+        within = [each for each in own if -_STRETCH < each < length]
+        stretches = [
+            (
+                after(start, max(each, 0)),
+                end if each + _STRETCH >= length else after(start, each + _STRETCH),
+            )
+            for each in within
+        ]
+        if spans := merged([*stretches, *bursts.get(segment.source, ())]):
+            chosen.append(segment._replace(spans=spans, follows=segment.follows and is_unbroken))
+        before, is_unbroken = before + length, any(each + _STRETCH > length for each in within)
+    return chosen
 
 
 def bursts_of(segments: Sequence[Segment], seconds: float, length: float) -> list[Segment]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from oddcam.detectors.base import Detector
 from oddcam.errors import InputError
 from oddcam.progress import Progress, silent
-from oddcam.scanning.bursts import bursts_of
+from oddcam.scanning.bursts import sample_of
 from oddcam.video.footage import Frame, Segment, analysed_frames
 from oddcam.video.read_report import ReadReport
 
@@ -19,10 +19,11 @@ class Budget(NamedTuple):
     share: float
     most: float
     burst: float
+    is_suspect: bool = False  # see `Detector.fit`
 
 
 THOROUGH = Budget(6 * 3600, 0, 6 * 3600, 30)  # more would not fit in a detector's sample
-QUICK = Budget(210, 0.05, 2 * 3600, 7)  # before a scan of the same footage
+QUICK = Budget(600, 0.05, 2 * 3600, 7, is_suspect=True)  # before a scan of the same footage
 
 
 @dataclass(slots=True)
@@ -36,7 +37,7 @@ class Learning:
 
     @property
     def seconds(self) -> float:
-        least, share, most, _ = self.budget
+        least, share, most, *_ = self.budget
         playback = self._playback
         allowed = min(max(least, share * playback), most)
         return playback if playback <= 2 * allowed else allowed
@@ -55,7 +56,7 @@ class Learning:
         is_sampled = self.seconds < self._playback
         segments = self.segments
         if is_sampled:
-            segments = bursts_of(segments, self.seconds, self.budget.burst)
+            segments = sample_of(segments, self.seconds, self.budget.burst)
 
         def frames() -> Iterator[Frame]:
             frame = None
@@ -66,7 +67,11 @@ class Learning:
 
         try:
             return detector.fit(
-                frames(), self.seed, self.progress, self._span if is_sampled else None
+                frames(),
+                self.seed,
+                self.progress,
+                self._span if is_sampled else None,
+                is_suspect=self.budget.is_suspect,
             )
         except InputError as error:
             return error

@@ -124,7 +124,7 @@ class Fusion(Detector[FusionSettings]):
         with closing(SceneLearner(self.cues, rng)) as learner:
             for frame in frames:
                 learner.add(frame, watched_mask(self.settings, frame, _grid(frame.pixels.shape)))
-            scene = learner.learn(progress, span)
+            scene = learner.learn(progress, span, is_suspect=self._is_suspect)
         self._views, self._new_view = Views([View.of(0, scene, self.cues)]), None
         self._use(self._views.current)
 

@@ -60,7 +60,9 @@ class CellTraining:
         ground: Floats,
         hours: Hours,
         progress: Progress,
+        is_suspect: bool,
     ) -> None:
+        self._is_suspect = is_suspect
         self._blocks, self._count = blocks, count
         self._cues, self._ground, self._hours, self._progress = cues, ground, hours, progress
 
@@ -124,7 +126,11 @@ class CellTraining:
 
     def _incident_levels(self, scores: Floats, seconds: float) -> Floats:
         levels = [
-            incident_level(_peaks_of(series, seconds), Peaks(cue.floor, cue.warm_up, seconds).least)
+            incident_level(
+                _peaks_of(series, seconds),
+                Peaks(cue.floor, cue.warm_up, seconds).least,
+                is_suspect=self._is_suspect,
+            )
             if not isinstance(cue, Stay)
             else np.inf
             for cue, series in zip(self._cues, scores.T, strict=True)

@@ -13,7 +13,7 @@ from oddcam.perception.labels import Naming
 from oddcam.perception.observer import Observer
 from oddcam.perception.tracks import effective_number
 
-_SEVERAL_TRACKS = 2.5  # effective ones
+_SEVERAL_TRACKS = 3.0  # effective ones
 _SEVERAL_PEOPLE = 4  # that the object detector finds; a dense crowd is a single track
 _STEADY = 3  # frames, whose median counts
 _MOST_ASKED = 3  # times in an alarm

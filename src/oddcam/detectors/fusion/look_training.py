@@ -10,7 +10,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter
 
 from oddcam.arrays import Bools, Floats, Ints
-from oddcam.detectors.calibration import Peaks
+from oddcam.detectors.calibration import Peaks, incident_level
 from oddcam.detectors.fusion import look
 from oddcam.detectors.fusion.look import DEPTH, Appearance, LookModel, SceneChange
 from oddcam.perception.background import BackgroundModel
@@ -91,7 +91,7 @@ class LookSample:
 
 
 def learn_look(
-    pairs: list[list[_Shot]], seconds: float, span: float, progress: Progress
+    pairs: list[list[_Shot]], seconds: float, span: float, progress: Progress, is_suspect: bool
 ) -> tuple[LookModel, dict[str, Peaks]] | None:
     """Each picture is scored without its own episode, as if that had been the first of its kind.
 
@@ -132,7 +132,10 @@ def learn_look(
     peaks, is_incident = {}, np.zeros(instant.shape, bool)
     for cue, scores in (Appearance, instant), (SceneChange, lasting):
         peaks[cue.name] = Peaks(cue.floor, cue.warm_up)
-        peaks[cue.name].add(_separate_peaks(scores, owners, episodes), min(scored, seconds), span)
+        values = _separate_peaks(scores, owners, episodes)
+        least = Peaks(cue.floor, cue.warm_up, seconds).least
+        level = incident_level(values, least, is_suspect=is_suspect)
+        peaks[cue.name].add(values[values <= level], min(scored, seconds), span)
         is_incident |= scores > _INCIDENT * peaks[cue.name].threshold(1)
     kept = ~_with_their_episodes(is_incident.transpose(1, 2, 0), episodes)
     return _model(

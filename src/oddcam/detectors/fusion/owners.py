@@ -7,7 +7,7 @@ from itertools import count
 from oddcam.detectors.detection import Kind
 from oddcam.geometry import Rect
 from oddcam.perception import networks
-from oddcam.perception.labels import MOVERS, Naming
+from oddcam.perception.labels import MOVERS, PERSON, Naming
 from oddcam.perception.observer import Observer
 from oddcam.perception.stationary import StationaryObject
 from oddcam.perception.tracks import Track
@@ -130,9 +130,10 @@ class Owners:
         if kind == "loitering" and networks.current().can_detect:
             own = (each for each in observer.objects if each.box.iou(owner.box) > _ONE_THING)
             # A blob of many, such as a queue, stays while each of them moves on.
-            is_mover = (label in MOVERS and owner.naming.fit >= _ONE_THING) or any(
-                each.is_mover for each in own
-            )
+            is_one = label in MOVERS and owner.naming.fit >= _ONE_THING
+            # A building in changing light makes a blob too, and may pass for a vehicle.
+            has_come = label == PERSON or not isinstance(owner, Track) or owner.has_come
+            is_mover = (is_one and has_come) or any(each.is_mover for each in own)
             return (kind, words) if is_mover or is_late else (None, None)
         if kind in LOOKS and isinstance(owner, StationaryObject) and not is_large:
             return (kind, words) if kind == "appearance" and label in MOVERS else (None, None)

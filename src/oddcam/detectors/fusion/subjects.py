@@ -35,6 +35,7 @@ class Evidence(Protocol):
 
 _WARM = 0.8  # heat down to which an alarm's cells are one region
 _CORE = 0.45  # of a region's peak; heat spreads further the hotter it is
+_SOME = 0.05  # of raw evidence; less is the tail of a blur
 _WHOLE = 0.5  # share of a track's box, from which an alarm is about all of it
 _PARTS: frozenset[Kind] = frozenset({"speed", "direction", "presence"})
 
@@ -48,7 +49,7 @@ class SubjectFinder:
 
     def tracks(self) -> dict[int, Tracked]:
         return {
-            each.id: Tracked(self._observer.normalised(each.box), self._label(each.naming.label))
+            each.id: Tracked(self._observer.normalised(each.box), self._mover_label(each))
             for each in self._suspects
         }
 
@@ -66,9 +67,12 @@ class SubjectFinder:
                     core = Rect.at(*cv2.boundingRect(changed.view("B"))).scaled(2)
                 own = heat * cells
                 cell = int(own.argmax())
-                if kind in _PARTS and (now := evidence.instant(kind, cell) * cells).any():
+                if kind in _PARTS and (now := evidence.instant(kind, cell) * cells).max() > _SOME:
                     head = Rect.at(*cv2.boundingRect((now >= _CORE * now.max()).view("B")))
                     trail, core = core, head.scaled(CELL)
+                elif kind in _PARTS and kind != "speed":  # only the trail of one that has gone
+                    layers[kind][cells] = np.minimum(own[cells], _WARM)
+                    continue
                 else:
                     trail = core
                 owner = self._owners.of(kind, core)
@@ -105,7 +109,7 @@ class SubjectFinder:
         if isinstance(owner, StationaryObject):
             label = Label(name) if name else None
         else:
-            label = self._label(name if name in MOVERS else None)
+            label = self._mover_label(owner)
         is_mover = isinstance(owner, Track) and owner.has_travelled
         origin = (
             observer.normalised(owner.origin) if isinstance(owner, Track) and is_mover else None
@@ -130,6 +134,10 @@ class SubjectFinder:
             before,
             reach=observer.normalised(reach),
         )
+
+    def _mover_label(self, owner: Owner) -> Label | None:
+        """Luggage does not move or loiter by itself."""
+        return self._label(owner.naming.label if owner.naming.label in MOVERS else None)
 
     def _scene_before(self, owner: Owner) -> Still:
         observer = self._observer

@@ -66,7 +66,9 @@ class SceneLearner:
     def close(self) -> None:
         self._blocks.close()
 
-    def learn(self, progress: Progress, span: float | None) -> SceneModel:
+    def learn(
+        self, progress: Progress, span: float | None, *, is_suspect: bool = False
+    ) -> SceneModel:
         if not self._backgrounds:
             self._begin()
         self._end_block()
@@ -82,12 +84,12 @@ class SceneLearner:
         ground = backgrounds[0].cell_colours
         cues = [cue for cue in self._cues if isinstance(cue, CellCue)]
         training = CellTraining(
-            lambda: self._blocks_of(places), count, cues, ground, self._hours, progress
+            lambda: self._blocks_of(places), count, cues, ground, self._hours, progress, is_suspect
         )
         statistics, crowd, peaks, typical = training.learn(span)
         scene = SceneModel(backgrounds, statistics, self._hours, crowd, peaks, typical)
         can_look = len(cues) < len(self._cues) and networks.current().can_embed
-        if can_look and (learned := learn_look(pairs, self.seconds, span, progress)):
+        if can_look and (learned := learn_look(pairs, self.seconds, span, progress, is_suspect)):
             scene.look = learned[0]
             scene.peaks |= learned[1]
         scene.paths, scene.labels = self._tracks.paths(), self._tracks.labels()
