@@ -14,6 +14,7 @@ from oddcam.geometry import Rect
 from oddcam.video.framing import Crop
 
 _FAINT = 0.6  # heat under this is neither drawn nor taught
+_PART = 0.3  # of the cells
 _MOST_MOMENTS = 600
 # How much each kind's evidence counts in naming an event. Whatever is unusual also tends to look
 # it and to be out of place, and what explains the rest comes first.
@@ -122,6 +123,8 @@ class Event:
         """All that it raised, the most telling first."""
         # The door that a visitor opens is not the news.
         weights = _WEIGHTS | {"scene-change": 0.25} if self.subject else _WEIGHTS
+        if self._is_only_a_part("left-object") or self._is_only_a_part("removed-object"):
+            weights = weights | {"left-object": 1, "removed-object": 1}
         return sorted(self.causes, key=lambda k: -self.causes[k].evidence * weights.get(k, 1))
 
     @property
@@ -178,6 +181,13 @@ class Event:
         if self.context:
             layers[CONTEXT] = np.array([[self.context]], np.float32)
         return layers
+
+    def _is_only_a_part(self, kind: Kind) -> bool:
+        """Of a change of the scene, as what has fallen is of a fire."""
+        if self.subject or not {kind, "scene-change"} <= self.causes.keys():
+            return False
+        own, whole = (self.causes[each].footprint.unpacked() > 0 for each in (kind, "scene-change"))
+        return bool(own.sum() < _PART * whole.sum())
 
     def extend(self, later: "Event") -> None:
         is_in_order = later.start > self.end

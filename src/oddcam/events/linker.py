@@ -30,6 +30,7 @@ class _Incident:
     """A happening. It has an event for each recording that it is seen in."""
 
     began: float
+    is_standing: bool  # it began as a thing that was left or removed
     alarmed_at: float = 0.0
     boxes: list[Rect] = field(default_factory=list)  # of its latest alarms
     extent: Rect | None = None  # of all its alarms
@@ -40,10 +41,6 @@ class _Incident:
     labels: dict[int, Label] = field(default_factory=dict)
     event: Event | None = None
     join: Join | None = None  # how the event before this one ended
-
-    @property
-    def is_standing(self) -> bool:
-        return any(map(is_standing, self.kinds))
 
     @property
     def label(self) -> Label | None:
@@ -153,7 +150,7 @@ class Linker:
             if each is owner or self._fits(subject, each, detection)
         ]
         if not near:
-            self._incidents.append(_Incident(self._clock))
+            self._incidents.append(_Incident(self._clock, any(map(is_standing, subject.alarms))))
             return self._incidents[-1:]
         # A track may have changed hands since its last alarm, so what is going on now comes first.
         recent = [each for each in near if self._clock - each.alarmed_at <= LONGEST_LULL]
@@ -176,7 +173,7 @@ class Linker:
             if incident.is_standing:  # parts of one thing, or a thing and the place it came from
                 return is_near
             is_growing = "scene-change" in incident.kinds and not incident.labels
-            return overlap > 0 and (not incident.has_mover or is_growing)
+            return is_near if is_growing else overlap > 0 and not incident.has_mover
         if incident.is_standing:
             return overlap > 0 and kinds <= {"scene-change", "appearance"} and not subject.origin
         followed = (detection.tracks[n].box for n in incident.evidence if n in detection.tracks)
