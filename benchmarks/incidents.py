@@ -10,6 +10,7 @@ import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import Queue
+from pathlib import Path
 
 import numpy as np
 from accuracy import DATASETS, PARTIAL, percent, take_core
@@ -88,6 +89,14 @@ def plain_scan(name):
     return clips_raised(data_folder(), name)
 
 
+def third_of_ped1(number):
+    """The events of a third of the training clips, learned from the rest."""
+    clips = sorted((data_folder() / "ped1/train").iterdir())
+    rest = clips[number * len(clips) // 3 : (number + 1) * len(clips) // 3]
+    events = oddcam.scan(rest, oddcam.learn([each for each in clips if each not in rest])).events
+    return [(Path(event.source).stem, event.score) for event in events]
+
+
 def path_of(function, *arguments):
     return RUNS / f"fusion {function.__name__} {' '.join(map(str, arguments))}.json"
 
@@ -148,6 +157,15 @@ def plain_table(runs):
     return table(("Data", "Test clips raised", "Training clips raised"), rows)
 
 
+def thirds_table(runs):
+    rows = [
+        [run[1] + 1, len(events), ", ".join(f"{clip} ({score:.2f})" for clip, score in events)]
+        for run in runs
+        for events in [stored(*run)]
+    ]
+    return table(("Third", "Events", "In (score)"), rows)
+
+
 def ablation_table(runs):
     aucs = [stored(*run)["without"] for run in runs if run[0] is on_dataset]
     incidents = [(r[1], cues) for r in runs if r[0] is on_case for _, cues in stored(*r)["found"]]
@@ -171,6 +189,7 @@ def main():
         "field": (case_table, field_runs()),
         "datasets": (dataset_table, datasets),
         "plain": (plain_table, [(plain_scan, name) for name in ("ped2", "ped1")]),
+        "thirds": (thirds_table, [(third_of_ped1, number) for number in range(3)]),
         "composites": (case_table, composite_runs()),
         "ablation": (ablation_table, datasets + field_runs() + composite_runs()),
     }

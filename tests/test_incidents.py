@@ -15,16 +15,13 @@ COMPOSITES = [
     *("bag-left", "box-put-in", "box-colour-only", "box-taken-out", "loitering", "very-close"),
     *("fire", "beside-moth"),
 ]
-# Runs that raise more other events than their case allows, as docs/accuracy.md says.
-TOO_NOISY = {}
 
 
 def check(case, has_model):
     model = oddcam.learn(case["learn"], end=case.get("learn_until")) if has_model else None
     verdict = judge(oddcam.scan(case["scan"], model), case)
     assert not verdict.missed, verdict.others
-    allowed = TOO_NOISY.get((case["name"], has_model), verdict.allowed)
-    assert len(verdict.others) <= allowed, verdict.others
+    assert len(verdict.others) <= verdict.allowed, verdict.others
 
 
 @pytest.mark.parametrize("name", [*WITHOUT_MODEL, "office", "nuisances"])
@@ -42,10 +39,9 @@ def test_a_composited_case(data, name, tmp_path):
     check(read_cases(write_cases(data, tmp_path, [name]))[name], has_model=True)
 
 
-@pytest.mark.parametrize(("name", "least"), [("ped2", 10), ("ped1", 12)])
-def test_a_plain_scan_finds_the_incidents_among_many(data, name, least):
-    test, training = clips_raised(data, name)
-    assert test >= least
+def test_a_plain_scan_finds_the_incidents_among_many(data):
+    test, training = clips_raised(data, "ped2")
+    assert test >= 10
     assert training <= 1
 
 

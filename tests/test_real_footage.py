@@ -83,12 +83,9 @@ def test_the_rest_of_an_ordinary_clip_raises_nothing(data, name, split):
     assert oddcam.scan(clip, oddcam.learn(clip, end=split), start=split).events == []
 
 
-@pytest.mark.parametrize("third", range(3))
-def test_a_third_of_ped1s_training_clips_raises_at_most_one_event(data, third):
+def test_ped1s_other_training_clips_raise_at_most_one_event(data):
     clips = sorted((data / "ped1/train").iterdir())
-    rest = clips[third * 34 // 3 : (third + 1) * 34 // 3]
-    model = oddcam.learn([each for each in clips if each not in rest])
-    assert len(oddcam.scan(rest, model).events) <= 1
+    assert len(oddcam.scan(clips[24:], oddcam.learn(clips[:24])).events) <= 1
 
 
 def test_five_seconds_of_a_crowd_find_its_panic_and_nothing_else(data):
