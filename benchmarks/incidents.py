@@ -6,7 +6,6 @@ Each run has one core, and is kept in benchmarks/.runs until that folder is remo
 import json
 import os
 import sys
-import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import Queue
@@ -47,12 +46,10 @@ def recording(rows):
 
 
 def on_dataset(name):
-    dataset, began, rows = open_dataset(data_folder() / name), time.process_time(), []
+    dataset, rows = open_dataset(data_folder() / name), []
     model = oddcam.learn(dataset.train)
-    learning = time.process_time() - began
     recording(rows)
     result = oddcam.evaluate(data_folder() / name, model)
-    rate = result.frames / (time.process_time() - began - learning)
 
     def label(source, index):
         within = [each for each in dataset.clips[source].intervals if each[0] <= index <= each[1]]
@@ -62,7 +59,7 @@ def on_dataset(name):
     scores = np.array([[each[cue] for cue in CUES] for *_, each in rows])
     without = {c: frame_roc(np.delete(scores, n, 1).max(1), labels).auc for n, c in enumerate(CUES)}
     without[""] = frame_roc(scores.max(1), labels).auc
-    return result.figures() | {"learning": learning, "rate": rate, "without": without}
+    return result.figures() | {"without": without}
 
 
 def on_case(name, has_model):
@@ -140,13 +137,13 @@ def dataset_table(runs):
         [
             run[1] + " (part)" * (run[1] in PARTIAL),
             *(percent(found[each]) for each in shares),
-            *(f"{found[each]:.0f}" for each in ("false_events_per_hour", "learning", "rate")),
+            f"{found['false_events_per_hour']:.0f}",
         ]
         for run in runs
         for found in [stored(*run)]
     ]
     header = "Data", "Frame AUC", "Frame EER", "Pixel AUC", "Caught", "Normal in events"
-    return table((*header, "False events/h", "Learn, s", "Frames/s"), rows)
+    return table((*header, "False events/h"), rows)
 
 
 def plain_table(runs):

@@ -45,6 +45,9 @@ WAYS = {
 }
 
 
+pytestmark = pytest.mark.usefixtures("without_weights")
+
+
 @pytest.fixture(scope="module")
 def images():
     return list(Scene(runner(4), seed=2).frames(10, 25))

@@ -22,7 +22,7 @@ _WEIGHTS: dict[Kind, float] = {
     "appearance": 0.25,
     "speed": 2,
     "loitering": 4,
-    "crowd": 6,
+    "crowd": 4,
     "scene-change": 20,
     "left-object": 30,
     "removed-object": 30,

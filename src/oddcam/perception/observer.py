@@ -29,6 +29,7 @@ from oddcam.video.picture import Picture
 LONGEST_STEP = 2.0  # seconds that one frame may stand for
 _RELIT = 0.5  # share of the view that light changes at once, and things do not
 _SHORTEST_STEP = 0.02  # seconds; timestamps that are closer say nothing of speed
+_OPENING = 15.0  # seconds
 # A token bucket, in seconds, so that a hall full of people who sit does not cost without bound.
 _NAMING_INTERVAL, _NAMING_BURST = 8.0, 24.0
 
@@ -52,6 +53,7 @@ class Observer:
         self.aligner = Aligner(backgrounds)
         self.aligned: Aligned
         self.still: Still  # of the latest picture
+        self._first: Still
         self.covered: Pixels  # a mask, at half size, of all that may be a thing in that
         self.recent: RecentBackground | None = None
         self.is_cut = False
@@ -135,7 +137,8 @@ class Observer:
         learned = self.aligner.background
         if self.recent is None:
             self.recent = RecentBackground(self.still._replace(luma=aligned.pixels), learned.noise)
-            self._stationary = StationaryObjects(self.recent.still, self._ids)
+            self._first = self.recent.still
+            self._stationary = StationaryObjects(self._first, self._ids)
         found = self.recent.foreground(
             aligned.pixels, aligned.half, learned.picture, self._flow.noise
         )
@@ -185,6 +188,9 @@ class Observer:
             thing.naming = Naming()
             thing.naming.ask(crop)
         if not thing.before.asked and thing.naming.label is None:
-            thing.before.ask(crop_around(self.recent.still.rgb(), self.normalised(thing.box)))
+            # Of somebody who was there at the start, the background soon has only scraps.
+            is_early = self.clock - thing.age < _OPENING
+            before = self._first if is_early else self.recent.still
+            thing.before.ask(crop_around(before.rgb(), self.normalised(thing.box)))
         if thing.is_removal:
             thing.naming = thing.before

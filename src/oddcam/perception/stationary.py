@@ -74,7 +74,7 @@ class StationaryObject:
     @property
     def is_vacated(self) -> bool:
         """Whether it is only where somebody was. People may keep still, but are not the scene."""
-        return self.before.label in MOVERS - VEHICLES
+        return self.before.label in (MOVERS - VEHICLES if self.is_removal else MOVERS)
 
     @property
     def is_mover(self) -> bool:

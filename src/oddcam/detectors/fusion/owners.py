@@ -139,7 +139,7 @@ class Owners:
             return (kind, words) if kind == "appearance" and label in MOVERS else (None, None)
         if kind != "scene-change":
             return kind, words
-        if isinstance(owner, Track) and owner.has_travelled and label in MOVERS:
+        if isinstance(owner, Track) and owner.has_left_origin and label in MOVERS:
             return None, None  # it is loitering, if it stays long enough
         if is_awaited and not is_late:
             return None, None
