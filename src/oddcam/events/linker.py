@@ -9,7 +9,7 @@ from oddcam.events.event import Event, Join
 from oddcam.geometry import Rect
 
 LONGEST_LULL = 2.0  # seconds under the threshold that do not yet end an event
-_STATIC_LULL = 10.0  # the same, for a change of the scene, which passers-by may hide
+_STATIC_LULL = 10.0  # the same, for a change of the scene or a stay, which passers-by may hide
 _VISIT_LULL = 30.0  # the same, while its subject is still being followed
 _STILLS_LULL = 8  # the same, in pictures of a time-lapse
 _YOUNG = 3.0  # seconds for which an event may turn out to be a part of another
@@ -18,6 +18,7 @@ _SCRAP = 1.0  # seconds; something large raises such short alarms all over itsel
 _FAST = 0.35  # of the view a second, that something fast may have gone since its last alarm
 _TOUCHING = 0.01  # of the view
 _STATIC: frozenset[Kind] = frozenset({"left-object", "removed-object", "scene-change"})
+_LASTING: frozenset[Kind] = _STATIC | {"loitering"}
 
 
 def is_standing(kind: Kind) -> bool:
@@ -107,7 +108,7 @@ class Linker:
         frame = detection.frame
         if frame.elapsed is None and not (frame.gap and incident.boxes):
             return True
-        lull = _STATIC_LULL if incident.kinds & _STATIC else LONGEST_LULL
+        lull = _STATIC_LULL if incident.kinds & _LASTING else LONGEST_LULL
         if frame.is_still and incident.kinds & _STATIC:
             lull = max(lull, _STILLS_LULL * (frame.elapsed or 0))
         if not incident.evidence.keys().isdisjoint(detection.tracks):
@@ -154,7 +155,7 @@ class Linker:
             return self._incidents[-1:]
         # A track may have changed hands since its last alarm, so what is going on now comes first.
         recent = [each for each in near if self._clock - each.alarmed_at <= LONGEST_LULL]
-        if recent and not subject.alarms.keys() & (_STATIC | {"loitering"}):
+        if recent and not subject.alarms.keys() & _LASTING:
             near, owner = recent, owner if owner in recent else None
         is_crowd = "crowd" in subject.alarms
         young = [each for each in near[1:] if is_crowd or self._clock - each.began <= _YOUNG]
@@ -186,7 +187,8 @@ class Linker:
             if (subject.reach or box).distance(incident.moved[0]) <= _TOUCHING + way:
                 return True
         if not incident.kinds & _STATIC:
-            return is_with or (is_near and is_recent)
+            is_same_stay = "loitering" in kinds & incident.kinds
+            return is_with or (is_near and (is_recent or is_same_stay))
         # Flames begin within the changed region. A passer-by comes from outside.
         return (is_near or is_with) and any(
             _is_near(subject.origin or box, each) for each in incident.boxes

@@ -36,6 +36,7 @@ class Evidence(Protocol):
 _WARM = 0.8  # heat down to which an alarm's cells are one region
 _CORE = 0.45  # of a region's peak; heat spreads further the hotter it is
 _SOME = 0.05  # of raw evidence; less is the tail of a blur
+_OWN = 0.12  # the fit of a label, from which it is the subject's
 _WHOLE = 0.5  # share of a track's box, from which an alarm is about all of it
 _PARTS: frozenset[Kind] = frozenset({"speed", "direction", "presence"})
 
@@ -136,8 +137,9 @@ class SubjectFinder:
         )
 
     def _mover_label(self, owner: Owner) -> Label | None:
-        """Luggage does not move or loiter by itself."""
-        return self._label(owner.naming.label if owner.naming.label in MOVERS else None)
+        """Luggage does not move or loiter by itself, and a bystander fills little of the box."""
+        naming = owner.naming
+        return self._label(naming.label if naming.label in MOVERS and naming.fit >= _OWN else None)
 
     def _scene_before(self, owner: Owner) -> Still:
         observer = self._observer
