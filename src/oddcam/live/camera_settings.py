@@ -21,6 +21,8 @@ class CameraSettings:
         """`given` is the model that the config names."""
         self._camera = camera
         self._template = given or detectors.create()
+        # Copied now, since the camera may go on to watch with the given model and teach it.
+        self._given_lessons = dict(self._template.lessons)
 
     def adjustable(self, overrides: CameraOverrides) -> dict[str, Any]:
         """What `Detector.copy` takes."""
@@ -51,6 +53,6 @@ class CameraSettings:
 
     def teach(self, detector: Detector[Any], overrides: CameraOverrides) -> None:
         """The given model's own lessons hold until the camera learns again."""
-        given = self._template
-        inherited = given.lessons if given.training == detector.training else {}
+        is_given = self._template.training == detector.training
+        inherited = self._given_lessons if is_given else {}
         detector.teach({**inherited, **overrides.lessons})
