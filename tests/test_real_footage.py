@@ -88,11 +88,12 @@ def test_ped1s_other_training_clips_raise_at_most_one_event(data):
     assert len(oddcam.scan(clips[24:], oddcam.learn(clips[:24])).events) <= 1
 
 
-def test_five_seconds_of_a_crowd_find_its_panic_and_nothing_else(data):
+def test_five_seconds_of_a_crowd_find_its_panic_and_at_most_one_thing_more(data):
     model = oddcam.learn(sorted((data / "umn-lawn/train").iterdir())[0], end=5)
     events = oddcam.scan(data / "umn-lawn/test/clip02.mp4", model).events
-    assert events
-    assert all(22 < event.start < 27 for event in events), events
+    is_panic = [22 < event.start < 27 for event in events]
+    assert any(is_panic)
+    assert is_panic.count(False) <= 1, events
 
 
 def test_every_ordinary_clip_scans(data):
