@@ -24,6 +24,10 @@ class CameraSettings:
         # Copied now, since the camera may go on to watch with the given model and teach it.
         self._given_lessons = dict(self._template.lessons)
 
+    @property
+    def uses_networks(self) -> bool:
+        return self._template.uses_networks
+
     def adjustable(self, overrides: CameraOverrides) -> dict[str, Any]:
         """What `Detector.copy` takes."""
         camera, given = self._camera, self._template.settings

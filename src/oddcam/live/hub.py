@@ -62,7 +62,8 @@ def running(config: Config, page: str) -> Iterator[Hub]:
         store = stack.enter_context(closing(Store(config.data)))
         store.end_ongoing()
         notifier = stack.enter_context(closing(Notifier(config, store, page)))
-        server, notice = stack.enter_context(serving(config))
+        are_needed = any(each.uses_networks for each in settings.values())
+        server, notice = stack.enter_context(serving(are_needed=are_needed))
         supervisors = {
             camera.id: CameraSupervisor(
                 config, camera, settings[camera.id], store, notifier, server

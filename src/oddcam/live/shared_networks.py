@@ -15,24 +15,19 @@ log = logging.getLogger(__name__)
 
 def fetch_weights(config: Config, progress: Progress) -> None:
     """Ahead of `serving`, which would fetch them without a word."""
-    if _are_needed(config):
+    cameras = config.cameras.values()
+    given = (detectors.load(each.model) if each.model else detectors.create() for each in cameras)
+    if any(each.uses_networks for each in given):
         networks.current().inventory(progress)
 
 
 @contextmanager
-def serving(config: Config) -> Iterator[tuple[NetworkServer, str | None]]:
+def serving(*, are_needed: bool) -> Iterator[tuple[NetworkServer, str | None]]:
     """The server, and the notice of what cannot be seen for want of weights."""
     shared, notice = networks.like(networks.Inventory()), None
-    if _are_needed(config):
+    if are_needed:
         shared, notice = networks.current(), networks.notice()
     if notice:
         log.warning("%s", notice)
     with closing(NetworkServer(shared)) as server:
         yield server, notice
-
-
-def _are_needed(config: Config) -> bool:
-    return any(
-        (detectors.load(camera.model) if camera.model else detectors.create()).uses_networks
-        for camera in config.cameras.values()
-    )
