@@ -1,7 +1,6 @@
 """Finding the weights on this machine, and fetching them once."""
 
 import os
-import shutil
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from oddcam.errors import WeightsError
+from oddcam.output import write_atomically
 from oddcam.perception.networks.checkpoints import Checkpoint
 from oddcam.progress import Progress, silent
 
@@ -73,12 +73,7 @@ def fetch_into(folder: Path, checkpoint: Checkpoint, progress: Progress = silent
     path = path_in(folder, checkpoint)
     if not checkpoint.is_in(path):
         folder.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-        try:
-            shutil.copyfile(fetch(checkpoint, progress), partial)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        write_atomically(path, fetch(checkpoint, progress).read_bytes())
     return path
 
 
