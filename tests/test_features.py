@@ -7,7 +7,8 @@ from nuisances import shifted
 from scenes import ground
 from scipy import linalg, ndimage
 
-from oddcam.detectors.calibration import DAY, Peaks, separate_peaks
+from oddcam.clock import DAY
+from oddcam.detectors.calibration import Peaks, separate_peaks
 from oddcam.features.area_syntax import parse_area
 from oddcam.features.areas import watched
 from oddcam.features.components import ComponentFilter, lasting

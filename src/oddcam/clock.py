@@ -1,5 +1,7 @@
 """Seconds as people read them."""
 
+DAY = 86_400.0  # seconds
+
 
 def length(seconds: float) -> str:
     """As `clock`, but in days and hours from two days on."""

@@ -4,6 +4,10 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
+import cv2
+
+from oddcam.arrays import Bools
+
 
 class Rect(NamedTuple):
     left: float
@@ -19,6 +23,10 @@ class Rect(NamedTuple):
     @classmethod
     def at(cls, x: float, y: float, width: float, height: float) -> Self:
         return cls(x, y, x + width, y + height)
+
+    @classmethod
+    def bounding(cls, mask: Bools) -> Self:
+        return cls.at(*cv2.boundingRect(mask.view("B")))
 
     @property
     def width(self) -> float:

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from oddcam.arrays import Arrays, Floats
+from oddcam.clock import DAY
 
-DAY = 86_400.0
 _MOST_PEAKS = 200
 _REMEMBERED = 7 * DAY
 _MARGIN = 1.08  # so that minutes of footage stay clear of their own threshold

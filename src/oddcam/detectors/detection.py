@@ -22,6 +22,8 @@ Kind = Literal[
     "scene-change",
     "view-changed",
 ]
+STANDING: frozenset[Kind] = frozenset({"left-object", "removed-object"})  # of one thing
+STATIC: frozenset[Kind] = STANDING | {"scene-change"}  # in which nothing need move
 Layers = Mapping[Kind, Floats]  # maps over the frame's crop; never negative
 Footprint = Mapping[str, Floats]  # of an event: its layers, and what its subject was like
 
@@ -58,6 +60,10 @@ class Subject:
     before: bytes | None = None  # a JPEG of the crop before the scene changed there
     context: int = 0  # such as the view; a lesson holds only in the one that it was drawn in
     reach: Rect | None = None  # its box, with all the cells of its alarms
+
+    @property
+    def score(self) -> float:
+        return max(float(alarm.heat.max()) for alarm in self.alarms.values())
 
 
 @dataclass(frozen=True, slots=True)

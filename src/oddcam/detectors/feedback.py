@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from oddcam.arrays import Floats
-from oddcam.detectors.detection import Footprint, Kind, Label, Subject
+from oddcam.detectors.detection import STANDING, STATIC, Footprint, Kind, Label, Subject
 
 SIGNATURE = "subject"  # its key in a footprint
 CONTEXT = "context"  # likewise; left out where it is 0
@@ -18,8 +18,7 @@ _MARGIN = 1.3  # times the marked score, since the same thing never scores quite
 _REACH = np.ones((5, 5), np.uint8)  # cells around the marked ones, since nor does it take one path
 _SIZE_MARGIN = 1.5
 _COLOUR_MARGIN = np.array([45, 10, 10])  # levels of luma, which light changes, and of Cb and Cr
-_GROWING: frozenset[Kind] = frozenset({"left-object", "removed-object", "loitering"})  # with time
-_UNCHANGING: frozenset[Kind] = frozenset({"left-object", "removed-object", "scene-change"})
+_GROWING: frozenset[Kind] = STANDING | {"loitering"}  # with time
 _COVERED = 0.9  # the score of what a lesson covers
 
 
@@ -55,7 +54,7 @@ class Feedback:
             }
             if SIGNATURE in footprint:
                 # Whatever moves oddly also looks a little odd, on one pass and not on the next.
-                if allowances and allowances.keys().isdisjoint(_UNCHANGING):
+                if allowances and allowances.keys().isdisjoint(STATIC):
                     way = np.float32(_MARGIN) * (np.max(list(allowances.values()), axis=0) > 0)
                     allowances = {"appearance": way} | allowances
                 self._for_the_like.append((footprint[SIGNATURE][0], allowances))
@@ -99,7 +98,7 @@ def _is_like(subject: Subject, signature: Floats, kind: Kind) -> bool:
     if subject.box is None or subject.colour is None:
         return False
     size = math.sqrt(subject.box.area)
-    if kind in _UNCHANGING:
+    if kind in STATIC:
         is_as_large = least / _SIZE_MARGIN <= size <= greatest * _SIZE_MARGIN
         off = np.abs(np.subtract(subject.colour, colour))
         return is_as_large and bool((off <= _COLOUR_MARGIN).all())

@@ -36,7 +36,7 @@ _CUT_OFF = 0.5  # of its clarity, that a subject keeps for each edge that it tou
 
 def event_of(frame: Frame, subjects: Sequence[Subject]) -> Event:
     """An event that is one frame long."""
-    subjects = sorted(subjects, key=lambda each: -max(a.heat.max() for a in each.alarms.values()))
+    subjects = sorted(subjects, key=lambda each: -each.score)
     alarms: dict[Kind, Alarm] = {}
     for subject in subjects:
         for kind, alarm in subject.alarms.items():

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from oddcam.detectors.detection import Detection, Kind, Label, Subject
+from oddcam.detectors.detection import STANDING, STATIC, Detection, Kind, Label, Subject
 from oddcam.events.describe import event_of
 from oddcam.events.event import Event, Join
 from oddcam.geometry import Rect
@@ -17,13 +17,12 @@ _NEAR = 0.25  # of the larger box's size
 _SCRAP = 1.0  # seconds; something large raises such short alarms all over itself
 _FAST = 0.35  # of the view a second, that something fast may have gone since its last alarm
 _TOUCHING = 0.01  # of the view
-_STATIC: frozenset[Kind] = frozenset({"left-object", "removed-object", "scene-change"})
-_LASTING: frozenset[Kind] = _STATIC | {"loitering"}
+_LASTING: frozenset[Kind] = STATIC | {"loitering"}
 
 
 def is_standing(kind: Kind) -> bool:
     """What was left stays for minutes, and must not swallow whatever happens meanwhile."""
-    return kind in {"left-object", "removed-object"}
+    return kind in STANDING
 
 
 @dataclass(slots=True, eq=False)
@@ -109,7 +108,7 @@ class Linker:
         if frame.elapsed is None and not (frame.gap and incident.boxes):
             return True
         lull = _STATIC_LULL if incident.kinds & _LASTING else LONGEST_LULL
-        if frame.is_still and incident.kinds & _STATIC:
+        if frame.is_still and incident.kinds & STATIC:
             lull = max(lull, _STILLS_LULL * (frame.elapsed or 0))
         if not incident.evidence.keys().isdisjoint(detection.tracks):
             lull = _VISIT_LULL
@@ -119,7 +118,7 @@ class Linker:
         """The longer incident that a brief one, of nothing that has a name, was a part of."""
         if (
             scrap.labels
-            or scrap.kinds & _STATIC
+            or scrap.kinds & STATIC
             or scrap.extent is None
             or scrap.alarmed_at - scrap.began > _SCRAP
         ):
@@ -167,7 +166,7 @@ class Linker:
             return box is None and not incident.boxes
         is_recent = self._clock - incident.alarmed_at <= LONGEST_LULL
         if "crowd" in kinds | incident.kinds:
-            return is_recent and not (kinds & _STATIC or incident.kinds <= _STATIC)
+            return is_recent and not (kinds & STATIC or incident.kinds <= STATIC)
         is_near = any(_is_near(box, each) for each in incident.boxes)
         overlap = max(box.iou(each) for each in incident.boxes)
         if any(map(is_standing, kinds)):
@@ -180,13 +179,13 @@ class Linker:
         followed = (detection.tracks[n].box for n in incident.evidence if n in detection.tracks)
         # A part that comes loose begins where it is. One that comes from afar is someone else.
         is_with = _is_near(subject.origin or box, box) and any(box.iou(each) for each in followed)
-        if kinds <= _STATIC:
+        if kinds <= STATIC:
             return is_near or is_with
         if incident.moved and (since := self._clock - incident.moved[1]) <= LONGEST_LULL:
             way = _FAST * since * ("speed" in kinds and "speed" in incident.kinds)
             if (subject.reach or box).distance(incident.moved[0]) <= _TOUCHING + way:
                 return True
-        if not incident.kinds & _STATIC:
+        if not incident.kinds & STATIC:
             is_same_stay = "loitering" in kinds & incident.kinds
             return is_with or (is_near and (is_recent or is_same_stay))
         # Flames begin within the changed region. A passer-by comes from outside.
@@ -203,7 +202,7 @@ class Linker:
             incident.boxes.append(subject.box)
             incident.extent = Rect.around([incident.extent or subject.box, subject.box])
             incident.has_mover |= subject.origin is not None
-            if not subject.alarms.keys() <= _STATIC:
+            if not subject.alarms.keys() <= STATIC:
                 known = (
                     [incident.moved[0]]
                     if incident.moved and incident.moved[1] == self._clock
@@ -211,8 +210,9 @@ class Linker:
                 )
                 incident.moved = Rect.around([subject.reach or subject.box, *known]), self._clock
         if subject.track is not None:
-            score = max(float(alarm.heat.max()) for alarm in subject.alarms.values())
-            incident.evidence[subject.track] = incident.evidence.get(subject.track, 0) + score
+            incident.evidence[subject.track] = (
+                incident.evidence.get(subject.track, 0) + subject.score
+            )
             if subject.label:
                 incident.labels[subject.track] = subject.label
 
@@ -229,7 +229,7 @@ class Linker:
                 incident.labels[number] = label
         if incident.event:
             incident.event.subject = incident.label
-        if detection.unjudged and incident.kinds & _STATIC:
+        if detection.unjudged and incident.kinds & STATIC:
             incident.alarmed_at = max(incident.alarmed_at, self._clock - LONGEST_LULL)
 
     def _merge(self, incident: _Incident, part: _Incident) -> None:

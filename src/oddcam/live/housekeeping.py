@@ -6,12 +6,12 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
+from oddcam.clock import DAY
 from oddcam.live.config import Config
 from oddcam.live.failures import describe_failure
 from oddcam.live.learning_footage import remove_abandoned
 from oddcam.live.notifier import Notifier
 from oddcam.live.retention import prune
-from oddcam.live.retention_clock import DAY
 from oddcam.live.store import Store
 
 log = logging.getLogger(__name__)

@@ -6,11 +6,11 @@ import secrets
 import time
 from datetime import UTC, datetime
 
+from oddcam.clock import DAY
 from oddcam.live.config import Camera, Config
 from oddcam.live.messages import EventUpdate, Status, reasons_json
 from oddcam.live.mqtt import Broker
 from oddcam.live.outbox import Channel, Message, Outbox
-from oddcam.live.retention_clock import DAY
 from oddcam.live.store import Store
 from oddcam.live.webhook import Webhook
 from oddcam.video.wall_clock import in_zone, parse_zone

@@ -3,9 +3,9 @@
 import logging
 import time
 
+from oddcam.clock import DAY
 from oddcam.live.config import Retention
 from oddcam.live.publisher import clip_path
-from oddcam.live.retention_clock import DAY
 from oddcam.live.store import Store
 
 _SETTLED = 30.0  # seconds after its end, by when an event's clip is complete

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from oddcam.clock import DAY
 from oddcam.output import write_atomically
 
-DAY = 86_400.0  # seconds
 _LONGEST_GAP = DAY  # between two readings; a night switched off is no jump
 _SAVE_EVERY = 3600.0  # seconds; well under the longest gap
 

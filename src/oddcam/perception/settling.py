@@ -36,7 +36,7 @@ class Blob(NamedTuple):
     def box(self) -> Rect:
         """In pixels of the analysed frame."""
         corner = complex(self.window[1].start, self.window[0].start)
-        return Rect.at(*cv2.boundingRect(self.inside.view("B"))).moved(corner).scaled(2)
+        return Rect.bounding(self.inside).moved(corner).scaled(2)
 
     def mean(self, image: Floats | Bools) -> float:
         return float(image[self.window][self.inside].mean())

@@ -59,7 +59,7 @@ class ViewSignature:
     @cached_property
     def inside_bars(self) -> "tuple[tuple[slice, slice], ViewSignature] | None":
         """If it is letterboxed, the window within the bars and the signature of that."""
-        lit = Rect.at(*cv2.boundingRect((self._half > _BAR).view("B")))
+        lit = Rect.bounding(self._half > _BAR)
         if not _LEAST_LIT <= lit.area / self._half.size <= _MOST_LIT:
             return None
         window = lit.grown(-_RIM * lit.width, -_RIM * lit.height).slices()

@@ -253,7 +253,7 @@ def _confirm(track: Track, motion: Motion | None, elapsed: float, view_area: int
 
 def effective_number(tracks: list[Track], motion: Motion) -> float:
     """The inverse Simpson index of their flow's energy, so that a van among walkers is one."""
-    flow = (motion.raw_momentum**2).sum(axis=0) / (motion.raw_weight + 0.3)
+    flow = motion.raw_energy
     walking, squares = 0.0, 1e-9
     for track in sorted(tracks, key=lambda each: -each.box.area):
         cells = flow[track.box.slices(CELL)]

@@ -6,7 +6,6 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Annotated, Any
 
-import cv2
 import numpy as np
 from pydantic import Field, field_validator
 
@@ -167,9 +166,7 @@ class Fusion(Detector[FusionSettings]):
         """Later recordings begin with it."""
         self._views.use(view)
         self._new_view = None
-        self.background = np.asarray(
-            cv2.resize(view.scene.backgrounds[0].picture, None, fx=2, fy=2), "B"
-        )
+        self.background = view.scene.picture
 
     def _other_view(
         self, frame: Frame, watched: Floats | None, scorer: Scorer, adapt: bool

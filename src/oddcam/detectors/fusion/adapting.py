@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 
 from oddcam.arrays import Arrays, Floats, nested, within
-from oddcam.detectors.calibration import DAY, Peaks
+from oddcam.clock import DAY
+from oddcam.detectors.calibration import Peaks
 from oddcam.detectors.fusion.cell_statistics import CellStatistics
 from oddcam.detectors.fusion.cell_training import APART
 from oddcam.detectors.fusion.cue import Cue

@@ -12,7 +12,6 @@ from oddcam.perception.flow import Motion
 from oddcam.perception.grid import over_a_walker
 
 _ATOMS = 48
-_SHRINKAGE = 0.3  # of weight; a speck's flow is shrunk towards none
 _RIDGE = 1e-2  # a frame in which little moves has a singular covariance
 _FEATURES = 8  # of F3: y, x, u, v and four derivatives
 _U, _V = 2, 3
@@ -21,7 +20,7 @@ _FLOW_VARIANCES = np.flatnonzero((_ROWS == _COLUMNS) & np.isin(_ROWS, (_U, _V)))
 
 
 def describe(motion: Motion) -> Floats:
-    u, v = motion.raw_momentum / (motion.raw_weight + _SHRINKAGE)
+    u, v = motion.raw_flow
     descriptors = log_euclidean(cell_covariances(pixel_features("F3", u, u, v), (1, 1)), _RIDGE)
     return np.asarray(descriptors[0])
 
@@ -40,7 +39,6 @@ def unrest(crowd: OnlineSVDD, motion: Motion) -> Floats | None:
     descriptor = describe(motion)
     if (descriptor - crowd.mean_atom)[_FLOW_VARIANCES].sum() <= 0:
         return None
-    energy = (motion.raw_momentum**2).sum(axis=0) / (motion.raw_weight + _SHRINKAGE)
-    strength = np.sqrt(over_a_walker(energy))
+    strength = np.sqrt(over_a_walker(motion.raw_energy))
     distance = float(crowd.distance(descriptor[None])[0])
     return np.asarray(strength * (distance / (float(strength.max()) + 1e-6)))

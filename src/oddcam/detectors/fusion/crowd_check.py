@@ -45,7 +45,7 @@ class CrowdCheck:
         naming = self._naming
         is_due = not naming.asked or (observer.aligned.still and naming.asked < _MOST_ASKED)
         if is_due and not naming.is_pending and networks.current().can_detect:
-            box = Rect.at(*cv2.boundingRect(cells.view("B"))).scaled(CELL)
+            box = Rect.bounding(cells).scaled(CELL)
             if crop := observer.crop(box):
                 naming.ask(crop)
 

@@ -29,7 +29,7 @@ NO_LOOK = (
 
 def of_scene(scene: SceneModel, cues: Sequence[Cue], others: Sequence[SceneModel]) -> list[Figure]:
     """`others` are the camera's other views."""
-    under = np.asarray(cv2.resize(scene.backgrounds[0].picture, None, fx=2, fy=2), np.uint8)
+    under = scene.picture
     figures = [_motion(scene.statistics, under), _tracks(scene, under)]
     if any(hour in scene.hours for hour in range(24)):
         figures.append(_hours(scene.statistics, under))

@@ -109,11 +109,7 @@ class Evidence:
 
 def _place(scorer: Scorer, detection: Detection) -> Rect:
     """The box of the subject that scores highest, or else the hottest cell."""
-    subject = max(
-        detection.subjects,
-        key=lambda each: max(alarm.heat.max() for alarm in each.alarms.values()),
-        default=None,
-    )
+    subject = max(detection.subjects, key=lambda each: each.score, default=None)
     if subject and subject.box:
         observer = scorer.observer
         then = (each.pictured for each in observer.tracks if each.id == subject.track)

@@ -55,11 +55,9 @@ class LookSample:
         self._window: list[_Shot] = []
 
     def add(self, clock: float, still: Still, background: BackgroundModel, busy: float) -> None:
-        if self._window and clock - self._window[0].clock >= _PAIR:
-            self._window.append(_Shot(clock, still, background, busy))
-            self.cut()
-        else:
-            self._window.append(_Shot(clock, still, background, busy))
+        self._window.append(_Shot(clock, still, background, busy))
+        if clock - self._window[0].clock >= _PAIR:
+            self._end_pair()
 
     def cut(self) -> None:
         if self._window:

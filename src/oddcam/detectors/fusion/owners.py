@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
-from oddcam.detectors.detection import Kind
+from oddcam.detectors.detection import STANDING, Kind
 from oddcam.geometry import Rect
 from oddcam.perception import networks
 from oddcam.perception.labels import MOVERS, PERSON, Naming
@@ -21,7 +21,6 @@ _REGION_MEMORY = 10.0  # seconds
 _LABEL_WAIT = 2.0  # seconds for which a scene change waits to learn whether it is a person
 _LARGE_OBJECT = 0.06  # share of the view; what is larger and has no name is a change of the scene
 _SMALL_OBJECT = 0.01  # share of the view
-_STANDING: frozenset[Kind] = frozenset({"left-object", "removed-object"})
 LOOKS: frozenset[Kind] = frozenset({"appearance", "scene-change"})
 
 
@@ -73,7 +72,7 @@ class Owners:
         still = [each for each in observer.objects if not each.is_mover]
         # Somebody who stands still has both. The track goes on when they walk away.
         choices: list[Sequence[Owner]] = [tracks]
-        if kind in _STANDING or kind == "crowd":
+        if kind in STANDING or kind == "crowd":
             choices = [still] * (kind != "crowd")
         elif kind in LOOKS:
             choices = [still, tracks, observer.objects]
@@ -117,15 +116,15 @@ class Owners:
             return "presence", "moving fast where nothing usually moves"
         if (
             isinstance(owner, StationaryObject)
-            and kind in _STANDING
+            and kind in STANDING
             and (owner.is_mover or owner.is_vacated)
         ):
             return None, None
         # In a busy hall, a small thing with no name is a bit of a stall, or of a sitter.
         is_small = owner.box.area < _SMALL_OBJECT * observer.aligned.pixels.size
-        if kind in _STANDING and is_cluttered and is_small and label is None:
+        if kind in STANDING and is_cluttered and is_small and label is None:
             return None, None
-        if kind in _STANDING and is_large:
+        if kind in STANDING and is_large:
             return "scene-change", None
         if kind == "loitering" and networks.current().can_detect:
             own = (each for each in observer.objects if each.box.iou(owner.box) > _ONE_THING)

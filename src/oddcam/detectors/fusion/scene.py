@@ -4,9 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Self
 
+import cv2
 import numpy as np
 
-from oddcam.arrays import Arrays, Floats, each_within, nested, numbered, within
+from oddcam.arrays import Arrays, Floats, Pixels, each_within, nested, numbered, within
 from oddcam.detectors.calibration import Peaks
 from oddcam.detectors.detection import Label
 from oddcam.detectors.fusion.cell_statistics import CellStatistics
@@ -35,6 +36,11 @@ class SceneModel:
     labels: Counter[str] = field(default_factory=Counter)  # of a sample of the usual tracks
     # A sample of those tracks: (tracks, PATH_POINTS, 2), normalised.
     paths: Floats = field(default_factory=lambda: np.zeros((0, PATH_POINTS, 2), np.float32))
+
+    @property
+    def picture(self) -> Pixels:
+        """The empty scene under its first light, at the analysed size."""
+        return np.asarray(cv2.resize(self.backgrounds[0].picture, None, fx=2, fy=2), np.uint8)
 
     def threshold(self, cue: Cue, sensitivity: float, cues: int) -> float:
         peaks = self.peaks.get(cue.name)

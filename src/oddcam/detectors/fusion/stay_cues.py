@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from oddcam.arrays import Floats
-from oddcam.detectors.calibration import DAY
+from oddcam.clock import DAY
 from oddcam.detectors.fusion.cell_statistics import CellStatistics
 from oddcam.detectors.fusion.cue import CellCue
 from oddcam.detectors.fusion.frame_features import FrameFeatures

@@ -65,11 +65,11 @@ class SubjectFinder:
         for kind, heat in hot:
             for cells, core in _regions_of(heat, whole=kind == "crowd"):
                 if kind in LOOKS and changes and (changed := changes.pixels_in(cells)).any():
-                    core = Rect.at(*cv2.boundingRect(changed.view("B"))).scaled(2)
+                    core = Rect.bounding(changed).scaled(2)
                 own = heat * cells
                 cell = int(own.argmax())
                 if kind in _PARTS and (now := evidence.instant(kind, cell) * cells).max() > _SOME:
-                    head = Rect.at(*cv2.boundingRect((now >= _CORE * now.max()).view("B")))
+                    head = Rect.bounding(now >= _CORE * now.max())
                     trail, core = core, head.scaled(CELL)
                 elif kind in _PARTS and kind != "speed":  # only the trail of one that has gone
                     layers[kind][cells] = np.minimum(own[cells], _WARM)
@@ -159,4 +159,4 @@ def _regions_of(heat: Floats, *, whole: bool) -> Iterator[tuple[Bools, Rect]]:
         if (peak := heat[cells].max()) >= ALARM:
             around = np.asarray(cv2.dilate(cells.view("B"), SQUARE), bool)
             core = around & (heat >= max(_CORE * peak, _WARM * _WARM))
-            yield cells, Rect.at(*cv2.boundingRect(core.view("B"))).scaled(CELL)
+            yield cells, Rect.bounding(core).scaled(CELL)
