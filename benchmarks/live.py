@@ -19,8 +19,8 @@ from footage import clip
 from speed import model
 
 import oddcam
-from oddcam.live.messages import EventUpdate
-from oddcam.live.store import Store
+from oddcam.library.records import EventUpdate
+from oddcam.library.store import Store
 
 sys.path.append(str(ROOT / "tests"))
 import servers
@@ -92,7 +92,7 @@ def answers(stack, folder):
     with (
         closing(Store(folder / "data")) as store,
         store.batch(),
-        patch("oddcam.live.database._MOST_WAITING", 10**6),
+        patch("oddcam.library.database._MOST_WAITING", 10**6),
     ):
         for number in range(100_000):
             start, kind = now - 25 * number - 60, ("speed", "presence", "crowd")[number % 3]

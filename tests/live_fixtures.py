@@ -12,7 +12,7 @@ from conftest import program
 from scenes import Scene, runner
 from videos import X264, write_video
 
-from oddcam.live.messages import EventUpdate
+from oddcam.library.records import EventUpdate
 
 LIKE_A_CAMERA = X264 | {"bf": "0", "g": "10"}
 OVERLAY = {

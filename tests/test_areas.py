@@ -7,9 +7,9 @@ from videos import write_video
 
 import oddcam
 from oddcam import UsageError
+from oddcam.config.camera import Camera
 from oddcam.detectors import create
 from oddcam.features.areas import normalised, watched
-from oddcam.live.config import Camera
 
 SIZE, WHOLE = (320, 200), (0, 0, 1, 1)
 LOWER_PART = [[(0, 0.4), (1, 0.4), (1, 1), (0, 1)]]

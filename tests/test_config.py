@@ -9,10 +9,10 @@ import pytest
 from servers import WebServer, until
 
 from oddcam import UsageError
-from oddcam.live.config_file import load_config
-from oddcam.live.messages import EventUpdate
-from oddcam.live.notifier import Notifier
-from oddcam.live.store import Store
+from oddcam.config.file import load_config
+from oddcam.library.records import EventUpdate
+from oddcam.library.store import Store
+from oddcam.notify.notifier import Notifier
 from oddcam.video.address import Address
 
 DOOR = "cameras:\n  door:\n    url: rtsp://me:s3cret@cam.example/live\n"

@@ -13,15 +13,15 @@ from scenes import Scene, frames_of, runner
 from servers import Subscriber, Watch, WebServer, until
 
 from oddcam import pipeline
+from oddcam.config.site import Config
 from oddcam.detectors.detection import Label
 from oddcam.events.event import Event
 from oddcam.events.linker import Linker
-from oddcam.live.config import Config
-from oddcam.live.notifier import Notifier
+from oddcam.library.store import Store
 from oddcam.live.publisher import EventPublisher
 from oddcam.live.recorder import Recorder
-from oddcam.live.store import Store
 from oddcam.live.supervisor import CameraSupervisor
+from oddcam.notify.notifier import Notifier
 from oddcam.video.picture import picture_of
 
 

@@ -24,12 +24,13 @@ from scenes import Scene, runner
 from servers import LOGIN, PASSWORD, Publisher, Watch, WebServer, free_port, until
 
 from oddcam import InputError
-from oddcam.live.config import Camera, Mqtt
+from oddcam.config.camera import Camera
+from oddcam.config.mqtt import Mqtt
 from oddcam.live.feed import Feed
-from oddcam.live.mqtt import Broker
-from oddcam.live.outbox import UndeliveredError
-from oddcam.live.webhook import Webhook
 from oddcam.network import Trust, is_local, ssl_context
+from oddcam.notify.mqtt import Broker
+from oddcam.notify.outbox import UndeliveredError
+from oddcam.notify.webhook import Webhook
 from oddcam.video import live_source
 from oddcam.video.stream import connect
 

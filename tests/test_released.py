@@ -11,7 +11,7 @@ import pytest
 import oddcam
 from oddcam.detectors import DETECTORS
 from oddcam.detectors.model_file import read_model, write_model
-from oddcam.live.store import Filter, Store
+from oddcam.library.store import Filter, Store
 
 RELEASED = Path(__file__).parent / "released"
 MODELS = sorted(RELEASED.glob("*/*.oddcam"))

@@ -17,12 +17,12 @@ from playwright.sync_api import expect
 from servers import Watch, WebServer, until
 
 from oddcam import InputError
-from oddcam.live.config import Retention
+from oddcam.config.site import Retention
+from oddcam.library.paths import clip_path
+from oddcam.library.retention import prune
+from oddcam.library.store import Filter, Store
 from oddcam.live.housekeeping import Chore
-from oddcam.live.outbox import Outbox
-from oddcam.live.publisher import clip_path
-from oddcam.live.retention import prune
-from oddcam.live.store import Filter, Store
+from oddcam.notify.outbox import Outbox
 
 DAY, PAGE = 86_400, 4096
 

@@ -8,7 +8,7 @@ from live_fixtures import add_event
 from playwright.sync_api import expect
 from servers import Watch, WebServer, until
 
-from oddcam.live.store import Store
+from oddcam.library.store import Store
 
 
 @pytest.fixture(scope="module")

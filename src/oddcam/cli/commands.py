@@ -200,7 +200,7 @@ def watch(
 
 
 def _serve(target: str, camera: Mapping[str, object], *, show: bool, **overrides: object) -> None:
-    from oddcam.live.config_file import load_config
+    from oddcam.config.file import load_config
     from oddcam.live.shared_networks import fetch_weights
     from oddcam.web import serve
 

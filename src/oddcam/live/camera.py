@@ -12,19 +12,21 @@ from multiprocessing.connection import Connection as Pipe
 from typing import Any
 
 from oddcam import detectors, parallel, pipeline
+from oddcam.config.camera import Camera
+from oddcam.config.site import Config
 from oddcam.detectors.base import Detector
 from oddcam.errors import InputError, UsageError
 from oddcam.events.event import Event
 from oddcam.events.linker import Linker
+from oddcam.failures import describe_failure
 from oddcam.features.areas import OutsideCropError
+from oddcam.library.records import CameraOverrides
 from oddcam.live.camera_settings import CameraSettings
 from oddcam.live.checkpoint import Checkpoint
-from oddcam.live.config import Camera, Config
-from oddcam.live.failures import describe_failure
 from oddcam.live.feed import Capture, Feed
 from oddcam.live.hub_link import HubLink
 from oddcam.live.learning import LearningInterruptedError, learn
-from oddcam.live.messages import CameraOverrides, HasLearned
+from oddcam.live.messages import HasLearned
 from oddcam.live.publisher import EventPublisher
 from oddcam.live.recorder import Recorder
 from oddcam.live.status import StatusReporter

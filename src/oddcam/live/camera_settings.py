@@ -6,11 +6,11 @@ import numpy as np
 
 from oddcam import detectors
 from oddcam.arrays import Size
+from oddcam.config.camera import Camera
 from oddcam.detectors.base import Detector
 from oddcam.errors import UsageError
 from oddcam.features.areas import crop_around, is_hidden, watched
-from oddcam.live.config import Camera
-from oddcam.live.messages import CameraOverrides
+from oddcam.library.records import CameraOverrides
 from oddcam.video.framing import Crop
 
 _ANY_SIZE, _ANY_GRID = (1920, 1080), (32, 32)  # for checks whose result depends on neither

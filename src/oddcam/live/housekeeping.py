@@ -7,12 +7,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from oddcam.clock import DAY
-from oddcam.live.config import Config
-from oddcam.live.failures import describe_failure
+from oddcam.config.site import Config
+from oddcam.failures import describe_failure
+from oddcam.library.retention import prune
+from oddcam.library.store import Store
 from oddcam.live.learning_footage import remove_abandoned
-from oddcam.live.notifier import Notifier
-from oddcam.live.retention import prune
-from oddcam.live.store import Store
+from oddcam.notify.notifier import Notifier
 
 log = logging.getLogger(__name__)
 

@@ -9,15 +9,16 @@ from dataclasses import dataclass
 from filelock import FileLock, Timeout
 
 from oddcam import detectors
+from oddcam.config.camera import Camera
+from oddcam.config.site import Config
 from oddcam.errors import UsageError
+from oddcam.library.records import CameraOverrides
+from oddcam.library.store import Store
 from oddcam.live.camera_settings import CameraSettings
-from oddcam.live.config import Camera, Config
 from oddcam.live.housekeeping import Chore, chores, damage_notice
-from oddcam.live.messages import CameraOverrides
-from oddcam.live.notifier import Notifier
 from oddcam.live.shared_networks import serving
-from oddcam.live.store import Store
 from oddcam.live.supervisor import CameraSupervisor
+from oddcam.notify.notifier import Notifier
 
 _SHUTDOWN_GRACE = 8.0  # seconds
 

@@ -10,7 +10,8 @@ from oddcam.detectors.detection import Kind
 from oddcam.events.clip_span import pre_roll
 from oddcam.events.event import Event, Moment
 from oddcam.events.pictures import boxes_of, heat_sheet, overlay, thumbnail
-from oddcam.live.messages import EventUpdate
+from oddcam.library.paths import clip_path
+from oddcam.library.records import EventUpdate
 from oddcam.live.recorder import Recorder
 from oddcam.video.picture import Picture
 
@@ -24,10 +25,6 @@ class _OpenEvent:
     portrait: tuple[Picture, Moment]
     published_at: float = -1e9
     published_as: tuple[Kind, str | None] | None = None  # its kind and label
-
-
-def clip_path(folder: Path, event_id: str) -> Path:
-    return folder / "clips" / f"{event_id}.mp4"
 
 
 class EventPublisher:

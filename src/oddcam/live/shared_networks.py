@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from oddcam import detectors
-from oddcam.live.config import Config
+from oddcam.config.site import Config
 from oddcam.perception import networks
 from oddcam.perception.networks.serving import NetworkServer
 from oddcam.progress import Progress

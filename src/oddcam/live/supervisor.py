@@ -14,15 +14,17 @@ from multiprocessing.connection import Connection as Pipe
 from typing import Any
 
 from oddcam.backoff import Backoff
+from oddcam.config.camera import Camera
+from oddcam.config.site import Config
+from oddcam.failures import describe_failure
 from oddcam.features.areas import Area
+from oddcam.library.records import CameraOverrides, EventUpdate
+from oddcam.library.store import Store
 from oddcam.live.camera import run_camera
 from oddcam.live.camera_settings import CameraSettings
-from oddcam.live.config import Camera, Config
-from oddcam.live.failures import describe_failure
 from oddcam.live.learning_footage import request_learning
-from oddcam.live.messages import CameraOverrides, Command, EventUpdate, Report, Status
-from oddcam.live.notifier import Notifier
-from oddcam.live.store import Store
+from oddcam.live.messages import Command, Report, Status
+from oddcam.notify.notifier import Notifier
 from oddcam.perception.networks.serving import NetworkServer
 
 _PROVISIONAL = 86_400.0  # seconds
@@ -217,4 +219,6 @@ class CameraSupervisor(threading.Thread):
         if is_online if self._is_notified_offline else is_offline:
             self._is_notified_offline = is_offline
             self._notifier.connection_changed(self.camera, self.status.problem, self.picture)
-        self._notifier.show(self.camera, self.status, is_alarmed=self.is_alarmed)
+        self._notifier.show(
+            self.camera, self.status.state, self.status.problem, is_alarmed=self.is_alarmed
+        )

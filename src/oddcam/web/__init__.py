@@ -8,9 +8,9 @@ from contextlib import suppress
 
 import uvicorn
 
+from oddcam.config.site import Config
 from oddcam.errors import UsageError
 from oddcam.live.camera import LOG_FORMAT
-from oddcam.live.config import Config
 from oddcam.live.hub import running
 from oddcam.web.access import AccessControl, token_for
 from oddcam.web.app import create_app

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from oddcam.live.config import Config, is_loopback
+from oddcam.config.site import Config, is_loopback
 from oddcam.output import write_atomically
 from oddcam.report.html import rendered
 

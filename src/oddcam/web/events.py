@@ -9,11 +9,11 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel
 
+from oddcam.library.paths import clip_path
+from oddcam.library.records import reasons_json
+from oddcam.library.salvage import NO_DETAILS
+from oddcam.library.store import Filter
 from oddcam.live.hub import Hub
-from oddcam.live.messages import reasons_json
-from oddcam.live.publisher import clip_path
-from oddcam.live.salvage import NO_DETAILS
-from oddcam.live.store import Filter
 
 _TIMELINE_STEPS = 720
 

@@ -17,8 +17,8 @@ from typing import Any, TypeVar
 
 from oddcam.backoff import Backoff
 from oddcam.errors import InputError
-from oddcam.live.salvage import salvage, set_aside_in
-from oddcam.live.schema import open_database, open_without_writing
+from oddcam.library.salvage import salvage, set_aside_in
+from oddcam.library.schema import open_database, open_without_writing
 
 T = TypeVar("T")
 Statement = tuple[str, Sequence[object]]

@@ -7,12 +7,13 @@ import time
 from datetime import UTC, datetime
 
 from oddcam.clock import DAY
-from oddcam.live.config import Camera, Config
-from oddcam.live.messages import EventUpdate, Status, reasons_json
-from oddcam.live.mqtt import Broker
-from oddcam.live.outbox import Channel, Message, Outbox
-from oddcam.live.store import Store
-from oddcam.live.webhook import Webhook
+from oddcam.config.camera import Camera
+from oddcam.config.site import Config
+from oddcam.library.records import EventUpdate, reasons_json
+from oddcam.library.store import Store
+from oddcam.notify.mqtt import Broker
+from oddcam.notify.outbox import Channel, Message, Outbox
+from oddcam.notify.webhook import Webhook
 from oddcam.video.wall_clock import in_zone, parse_zone
 
 
@@ -58,9 +59,9 @@ class Notifier:
         """With oddcam itself, and no one camera."""
         self._post_notice("problem", None, reason, None)
 
-    def show(self, camera: Camera, status: Status, *, is_alarmed: bool) -> None:
+    def show(self, camera: Camera, state: str, problem: str | None, *, is_alarmed: bool) -> None:
         if self._broker:
-            self._broker.show(camera.id, status.state, status.problem, is_alarmed=is_alarmed)
+            self._broker.show(camera.id, state, problem, is_alarmed=is_alarmed)
 
     def close(self) -> None:
         for outbox in self.outboxes:

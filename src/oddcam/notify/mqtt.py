@@ -12,10 +12,11 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
 from oddcam import __version__
+from oddcam.config.camera import Camera
+from oddcam.config.mqtt import Mqtt
 from oddcam.detectors.detection import Kind
-from oddcam.live.config import Camera, Mqtt
-from oddcam.live.outbox import Message, UndeliveredError
 from oddcam.network import describe_network_error, ssl_context
+from oddcam.notify.outbox import Message, UndeliveredError
 
 # Without the picture, which is too large for an entity's attributes.
 _EVENT_TEMPLATE = (

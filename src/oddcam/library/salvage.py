@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from oddcam.live.schema import open_database
+from oddcam.library.schema import open_database
 
 _JOURNALS = ("-wal", "-shm")
 NO_DETAILS = json.dumps({"boxes": [], "overlay": {"track": [], "crop": [0, 0, 1, 1]}})

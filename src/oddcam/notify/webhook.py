@@ -6,8 +6,8 @@ import httpx
 from pydantic import SecretStr
 
 from oddcam.errors import InputError
-from oddcam.live.outbox import Message, UndeliveredError, key_of
 from oddcam.network import Trust, describe_network_error, http_client
+from oddcam.notify.outbox import Message, UndeliveredError, key_of
 
 _TIMEOUT = 10.0  # seconds
 

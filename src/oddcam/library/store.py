@@ -11,10 +11,10 @@ from typing import Literal
 from pydantic import TypeAdapter
 
 from oddcam.features.areas import Area
-from oddcam.live import footprints
-from oddcam.live.database import Database, Statement
-from oddcam.live.messages import CameraOverrides, EventUpdate
-from oddcam.live.retention_clock import RetentionClock
+from oddcam.library import footprints
+from oddcam.library.database import Database, Statement
+from oddcam.library.records import CameraOverrides, EventUpdate
+from oddcam.library.retention_clock import RetentionClock
 
 Mark = Literal["starred", "normal"]
 

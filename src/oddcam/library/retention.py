@@ -4,9 +4,9 @@ import logging
 import time
 
 from oddcam.clock import DAY
-from oddcam.live.config import Retention
-from oddcam.live.publisher import clip_path
-from oddcam.live.store import Store
+from oddcam.config.site import Retention
+from oddcam.library.paths import clip_path
+from oddcam.library.store import Store
 
 _SETTLED = 30.0  # seconds after its end, by when an event's clip is complete
 _BATCH = 100  # events; the store is never held for long, and its journal needs little room

@@ -9,9 +9,9 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from oddcam.config.environment import expand, is_unexpanded
+from oddcam.config.site import Config
 from oddcam.errors import UsageError
-from oddcam.live.config import Config
-from oddcam.live.environment import expand, is_unexpanded
 from oddcam.video.address import Address
 
 _MOST_BYTES = 2**20

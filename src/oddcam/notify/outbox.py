@@ -9,8 +9,8 @@ from typing import Any, Protocol
 from urllib.parse import quote
 
 from oddcam.backoff import Backoff
-from oddcam.live.failures import describe_failure
-from oddcam.live.store import Store
+from oddcam.failures import describe_failure
+from oddcam.library.store import Store
 
 Message = dict[str, Any]
 

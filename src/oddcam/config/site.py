@@ -1,0 +1,82 @@
+"""What `watch` is told: a YAML file, or just one camera's address."""
+
+import ipaddress
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    SecretStr,
+    model_validator,
+)
+
+from oddcam.config.camera import Camera
+from oddcam.config.fields import NearPath, Port, Section, WebAddress
+from oddcam.config.notify import Notify
+from oddcam.video.wall_clock import parse_zone
+
+DEFAULT_PORT = 8750
+
+
+def _zone(name: str) -> str:
+    parse_zone(name)
+    return name
+
+
+class Retention(Section):
+    days: float = Field(30, gt=0)
+    max_gb: float = Field(10, gt=0)
+
+
+class Config(Section):
+    cameras: dict[str, Camera] = Field(min_length=1, max_length=1000)
+    data: NearPath = Field(Path("oddcam-data"), validate_default=True)
+    listen: str = "127.0.0.1"
+    port: Port = DEFAULT_PORT
+    token: Annotated[SecretStr, Field(min_length=12)] | None = None
+    public_url: WebAddress | None = None
+    timezone: Annotated[str, AfterValidator(_zone)] | None = None
+    notify: Notify = Notify()
+    retention: Retention = Retention()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_the_cameras(cls, values: Any) -> Any:
+        """Cameras may be a list with names, and a camera may be just its URL."""
+        cameras = values.get("cameras") if isinstance(values, dict) else None
+        if isinstance(cameras, list):
+            names = [
+                str(each.get("name", "")) if isinstance(each, dict) else "" for each in cameras
+            ]
+            if "" in names or len(set(names)) < len(names):
+                raise ValueError("cameras: each one in a list needs a name of its own")
+            cameras = dict(zip(names, cameras, strict=True))
+        if not isinstance(cameras, dict):
+            return values
+        sections = {
+            n: each if isinstance(each, dict) else {"url": each} for n, each in cameras.items()
+        }
+        return values | {"cameras": {n: each | {"name": n} for n, each in sections.items()}}
+
+    @property
+    def is_private(self) -> bool:
+        """Whether only this computer can reach the page."""
+        public = urlsplit(self.public_url.get_secret_value()).hostname if self.public_url else None
+        return is_loopback(self.listen) and is_loopback(public or "localhost")
+
+    def notifies_at(self, camera: Camera, moment: datetime) -> bool:
+        spans = self.notify.hours if camera.notify_hours is None else camera.notify_hours
+        now = moment.time()
+        return not spans or any(
+            start <= now < end if start < end else now >= start or now < end for start, end in spans
+        )
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

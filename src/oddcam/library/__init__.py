@@ -1,0 +1,1 @@
+"""SQLite and media: where cameras, recordings, tracks and events are stored and found."""

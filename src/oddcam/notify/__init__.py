@@ -1,0 +1,1 @@
+"""Alerts: which are sent, the outbox that keeps them, and the channels."""
