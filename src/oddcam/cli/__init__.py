@@ -6,7 +6,8 @@ import io
 import os
 import sys
 
-from oddcam.cli.commands import app
+from oddcam.cli import commands, evaluate, explain, questions, watch  # noqa: F401
+from oddcam.cli.app import app
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ from oddcam.cli.session import printable
 from oddcam.clock import clock, length
 
 if TYPE_CHECKING:
-    from oddcam import Detector, Evaluation, Event, ScanResult
+    from oddcam import Detector, Event, ScanResult
 
 _EVENTS_SHOWN = 5
 _NEAR_MISSES_SHOWN = 3
@@ -68,31 +68,6 @@ def _line(event: Event, result: ScanResult) -> str:
     where = f"  ({event.source})" * (len(result.sources) > 1)
     score = min(event.score, 0.99) if is_near_miss else event.score  # or it would round to 1
     return f"  {score:5.2f}  {camera}{when}  {event.reason}{also}{where}"
-
-
-def show_evaluation(result: Evaluation) -> None:
-    def percent(share: float | None) -> str:
-        return "-" if share is None else f"{100 * share:.1f}"
-
-    delay = "-" if result.median_delay is None else f"{result.median_delay:.1f}"
-    say(
-        f"{result.detector}{' --adapt' * result.adapt} on {result.dataset}: {result.frames} frames "
-        f"in {result.clips} clips, {result.clips_with_masks} with masks"
-    )
-    rows = {
-        "Frame AUC": percent(result.frame_auc),
-        "Frame EER": percent(result.frame_eer),
-        "Mean of the clips' AUCs": percent(result.mean_clip_auc),
-        "Pixel AUC": percent(result.pixel_auc),
-        "Pixel EER": percent(result.pixel_eer),
-        "Dual-pixel AUC": percent(result.dual_pixel_auc),
-        f"Labelled intervals caught, % of {result.intervals}": percent(result.intervals_caught),
-        "Normal frames inside events, %": percent(result.normal_frames_alarmed),
-        "False events an hour": f"{result.false_events_per_hour:.1f}",
-        "Median delay to the first alarm, s": delay,
-    }
-    for name, value in rows.items():
-        say(f"  {name:<38}{value:>7}")
 
 
 def show_detectors(detectors: Iterable[type[Detector[Any]]]) -> None:

@@ -1,0 +1,97 @@
+"""The commands that serve the app."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import oddcam
+from oddcam.cli import options, summaries
+from oddcam.cli.app import app
+from oddcam.cli.session import open_in_browser, progress_bars, session
+
+
+@app.command()
+def watch(
+    target: Annotated[
+        str,
+        Argument(
+            metavar="URL|CONFIG.yaml",
+            help="A camera's URL, a device, a file to replay, or a config of cameras.",
+            show_default=False,
+        ),
+    ],
+    model: options.Model = None,
+    data: Annotated[
+        str | None,
+        Option(metavar="DIR", help="For events, clips and models.", show_default="oddcam-data"),
+    ] = None,
+    port: options.Port = None,
+    listen: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Any other needs a token.", show_default="127.0.0.1"),
+    ] = None,
+    ca_file: Annotated[
+        str | None,
+        Option(metavar="FILE", help="The camera's own TLS certificate, or its authority's."),
+    ] = None,
+    verify_tls: Annotated[
+        bool | None, Option(help="Check the camera's TLS certificate.", show_default="on")
+    ] = None,
+) -> None:
+    """Watch live cameras, notify, and serve a review page.
+
+    A camera without a model first learns for an hour.
+
+    Example: `oddcam watch rtsp://user:password@192.0.2.10/stream`
+    """
+    with session():
+        camera = {"model": model, "ca_file": ca_file, "verify_tls": verify_tls}
+        _serve(target, camera, show=False, data=data, port=port, listen=listen)
+
+
+def _serve(target: str, camera: Mapping[str, object], *, show: bool, **overrides: object) -> None:
+    from oddcam.config.file import load_config
+    from oddcam.live.shared_networks import fetch_weights
+    from oddcam.web import serve
+
+    config = load_config(target, camera, **overrides)
+    with progress_bars() as progress:
+        fetch_weights(config, progress)
+
+    def on_ready(page: str, token: str | None) -> None:
+        summaries.say(f"Review page: {page}/  (Ctrl-C stops)")
+        if token and not config.token:
+            summaries.say(f"It needs the token in {config.data / 'token'}")
+        if show:
+            open_in_browser(page)
+
+    serve(config, on_ready)
+
+
+@app.command()
+def demo(
+    output: options.Folder = "oddcam-demo",
+    detector: options.DetectorName = None,
+    live: Annotated[bool, Option("--live", help="Replay it as a live camera instead.")] = False,
+    port: options.Port = None,
+    show: Annotated[
+        bool, Option("--open/--no-open", help="Open the page in a browser, on a desktop.")
+    ] = True,
+    seed: options.Seed = 0,
+) -> None:
+    """Learn and scan a generated scene. Needs no download."""
+    from oddcam.demo import prepare
+    from oddcam.perception import networks
+
+    with session(), networks.using(networks.LocalNetworks(download=False)):
+        with progress_bars() as progress:
+            video, model = prepare(Path(output), detector, seed, progress)
+            result = None if live else oddcam.scan(video, model, output=output, progress=progress)
+        if result is None:
+            _serve(str(video), {"model": model}, show=show, data=Path(output) / "live", port=port)
+            return
+        summaries.show_scan(result, mention_untimed=False)
+        if show and result.report:
+            open_in_browser(result.report.resolve().as_uri())
