@@ -2,6 +2,7 @@
 
 import re
 import ssl
+from collections.abc import Callable
 from datetime import time
 from pathlib import Path
 from typing import Annotated
@@ -20,6 +21,7 @@ from pydantic import (
 from oddcam.features.area_syntax import parse_area
 from oddcam.features.areas import Area
 from oddcam.network import Trust, ssl_context
+from oddcam.video.wall_clock import parse_zone
 
 _UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
 
@@ -27,6 +29,16 @@ _UNITS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
 def folder_of(info: ValidationInfo) -> Path:
     """Paths in a config file start from its folder."""
     return Path((info.context or {}).get("folder", "."))
+
+
+def accepted_by(parse: Callable[[str], object]) -> AfterValidator:
+    """The value stays text, and `parse` says what is wrong with it."""
+
+    def checked(text: str) -> str:
+        parse(text)
+        return text
+
+    return AfterValidator(checked)
 
 
 def _seconds(value: object) -> object:
@@ -74,6 +86,7 @@ Hours = Annotated[tuple[tuple[time, time], ...], BeforeValidator(_hours)]
 NearPath = Annotated[Path, AfterValidator(lambda path, info: folder_of(info) / path.expanduser())]
 NearArea = Annotated[Area, BeforeValidator(lambda value, info: parse_area(value, folder_of(info)))]
 WebAddress = Annotated[SecretStr, AfterValidator(_web_address)]
+Zone = Annotated[str, accepted_by(parse_zone)]
 Topic = Annotated[str, Field(pattern=r"^[\w-]+(/[\w-]+)*$")]
 Port = Annotated[int, Field(ge=0, le=65_535)]
 

@@ -6,24 +6,15 @@ from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import (
-    AfterValidator,
-    Field,
-    SecretStr,
-    model_validator,
-)
+from pydantic import Field, SecretStr, model_validator
 
 from oddcam.config.camera import Camera
-from oddcam.config.fields import NearPath, Port, Section, WebAddress
+from oddcam.config.fields import NearPath, Port, Section, WebAddress, Zone
 from oddcam.config.notify import Notify
-from oddcam.video.wall_clock import parse_zone
+from oddcam.video.sources import Timing
 
 DEFAULT_PORT = 8750
-
-
-def _zone(name: str) -> str:
-    parse_zone(name)
-    return name
+MOST_CAMERAS = 1000
 
 
 class Retention(Section):
@@ -32,13 +23,13 @@ class Retention(Section):
 
 
 class Config(Section):
-    cameras: dict[str, Camera] = Field(min_length=1, max_length=1000)
+    cameras: dict[str, Camera] = Field({}, max_length=MOST_CAMERAS)
     data: NearPath = Field(Path("oddcam-data"), validate_default=True)
     listen: str = "127.0.0.1"
     port: Port = DEFAULT_PORT
     token: Annotated[SecretStr, Field(min_length=12)] | None = None
     public_url: WebAddress | None = None
-    timezone: Annotated[str, AfterValidator(_zone)] | None = None
+    timezone: Zone | None = None
     notify: Notify = Notify()
     retention: Retention = Retention()
 
@@ -66,6 +57,16 @@ class Config(Section):
         """Whether only this computer can reach the page."""
         public = urlsplit(self.public_url.get_secret_value()).hostname if self.public_url else None
         return is_loopback(self.listen) and is_loopback(public or "localhost")
+
+    def timing_of(self, camera: Camera) -> Timing:
+        """What `find_recordings` takes beside the camera's `recordings`."""
+        return Timing(
+            fps=camera.fps,
+            timezone=camera.timezone or self.timezone,
+            time_pattern=camera.time_pattern,
+            clock_offset=camera.clock_offset,
+            camera=camera.recorded_as,
+        )
 
     def notifies_at(self, camera: Camera, moment: datetime) -> bool:
         spans = self.notify.hours if camera.notify_hours is None else camera.notify_hours

@@ -72,10 +72,12 @@ class _CameraWorker:
         hub: HubLink,
         stop: threading.Event,
     ) -> None:
+        assert camera.url
         self._camera, self._overrides, self._hub, self._stop = camera, overrides, hub, stop
+        self._address = camera.url
         given = detectors.load(camera.model) if camera.model else None
         self._settings = CameraSettings(camera, given)
-        zone = parse_zone(config.timezone)
+        zone = parse_zone(camera.timezone or config.timezone)
         self._checkpoint = Checkpoint(config.data, camera.id, given, zone)
         self._model = self._checkpoint.load()  # None while it has to learn
         self._reporter = StatusReporter(hub.send)
@@ -191,7 +193,7 @@ class _CameraWorker:
     def _connecting(self) -> Generator[Capture | None, None, None]:
         """It connects when it is first asked for a capture."""
         on_failure = self._reporter.went_offline
-        return keep_connecting(self._camera.url, self._stop, self._feed.captures, on_failure)
+        return keep_connecting(self._address, self._stop, self._feed.captures, on_failure)
 
     def _hang_up(self) -> None:
         self._source.close()

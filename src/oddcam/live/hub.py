@@ -70,6 +70,7 @@ def running(config: Config, page: str) -> Iterator[Hub]:
                 config, camera, settings[camera.id], store, notifier, server
             )
             for camera in config.cameras.values()
+            if camera.url
         }
         stop = threading.Event()
         hub = Hub(

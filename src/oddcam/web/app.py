@@ -13,7 +13,7 @@ from oddcam.features.areas import OutsideCropError
 from oddcam.live.hub import Hub
 from oddcam.live.supervisor import CameraSupervisor
 from oddcam.report.html import rendered
-from oddcam.web import events, monitoring
+from oddcam.web import alerts, events, monitoring, questions
 
 Normalised = Annotated[float, Field(ge=0, le=1)]
 Polygon = Annotated[tuple[tuple[Normalised, Normalised], ...], Field(min_length=3, max_length=200)]
@@ -26,8 +26,8 @@ class Areas(BaseModel, extra="forbid"):
 
 def create_app(hub: Hub) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    app.include_router(events.routes(hub))
-    app.include_router(monitoring.routes(hub))
+    for module in events, questions, alerts, monitoring:
+        app.include_router(module.routes(hub))
     page = rendered("watch.html", "oddcam.web", kinds=get_args(Kind), notice=hub.notice)
 
     def supervisor_of(camera: str) -> CameraSupervisor:
