@@ -2,14 +2,16 @@
 
 import base64
 import io
+from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 from oddcam.arrays import Pixels
 from oddcam.clock import length
+from oddcam.detectors.detection import Kind
 
 
 def data_url(image: Pixels, image_format: str = "png") -> str:
@@ -33,3 +35,13 @@ def rendered(template: str, package: str = "oddcam.report", **values: object) ->
 
 def render(template: str, path: Path, **values: Any) -> None:
     path.write_text(rendered(template, **values), encoding="utf-8", errors="replace")
+
+
+def app_files() -> dict[str, str]:
+    """The app's modules and styles, by name."""
+    files = (resources.files("oddcam.report") / "app").iterdir()
+    return {f.name: f.read_text("utf-8") for f in files if f.name.endswith((".js", ".css"))}
+
+
+def app_page() -> str:
+    return rendered("watch.html", "oddcam.web", kinds=get_args(Kind), notice=None)
