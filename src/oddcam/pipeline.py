@@ -1,12 +1,14 @@
 """The one loop, from frames to scores to events, that every command shares."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from oddcam.detectors.base import Detector
 from oddcam.detectors.detection import Detection
 from oddcam.events.event import Event
 from oddcam.events.linker import Linker
+from oddcam.events.rules import RuleTerms
+from oddcam.events.track_record import TrackRecord
 from oddcam.parallel import single_threaded
 from oddcam.video.footage import Frame
 
@@ -18,6 +20,8 @@ def run(
     adapt: bool,
     linker: Linker | None = None,
     counts: Callable[[Frame], bool] = lambda frame: True,
+    rules: Sequence[RuleTerms] = (),
+    on_track: Callable[[TrackRecord], None] | None = None,
 ) -> Iterator[Detection | Event]:
     """A detection for each frame, in order. Each event comes as soon as it has ended.
 

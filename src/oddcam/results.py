@@ -11,6 +11,7 @@ from oddcam.clock import length
 from oddcam.detectors.base import Detector
 from oddcam.detectors.detection import Detection
 from oddcam.events.event import Event
+from oddcam.events.track_record import TrackRecord
 from oddcam.video.read_report import ReadReport
 
 _LEAST_GAP = 2.0  # seconds; wall-clock times come in whole seconds
@@ -78,6 +79,8 @@ class ScanResult:
     # Each camera's most unusual moments under the threshold, the highest first.
     near_misses: list[Event] = field(default_factory=list)
     unjudged: list[Unjudged] = field(default_factory=list)  # by source and time
+    # Every visit, usual or not, by source and time. Each `event` is the `id` of one of `events`.
+    tracks: list[TrackRecord] = field(default_factory=list, repr=False)
 
     @property
     def detector(self) -> Detector[Any]:

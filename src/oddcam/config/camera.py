@@ -23,6 +23,7 @@ from oddcam.config.fields import (
     accepted_by,
     folder_of,
 )
+from oddcam.config.rules import Rules
 from oddcam.detectors.settings import Sensitivity
 from oddcam.network import Trust
 from oddcam.video.address import Address
@@ -59,6 +60,7 @@ class Camera(TlsSection):
     sensitivity: Sensitivity | None = None
     watch: NearArea = ()
     ignore: NearArea = ()
+    rules: Rules = ()
     notify_hours: Hours | None = None
     real_time: bool = True  # for a file: otherwise it is replayed as fast as it can be analysed
     learn_for: Annotated[Seconds, Field(ge=5)] = 3600

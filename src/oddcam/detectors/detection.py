@@ -21,6 +21,7 @@ Kind = Literal[
     "removed-object",
     "scene-change",
     "view-changed",
+    "rule",
 ]
 STANDING: frozenset[Kind] = frozenset({"left-object", "removed-object"})  # of one thing
 STATIC: frozenset[Kind] = STANDING | {"scene-change"}  # in which nothing need move

@@ -23,6 +23,7 @@ _WHY: dict[Kind, str] = {
     "appearance": "looks unlike what is usually seen",
     "crowd": "much more movement than usual",
     "view-changed": "the picture looks unlike the learned scene",
+    "rule": "a rule was met",
 }
 _PLACES = (
     ("at the top left", "at the top", "at the top right"),
