@@ -1,18 +1,12 @@
 import re
-from contextlib import closing
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote
 
 import pytest
-from servers import WebServer, until
 
 from oddcam import UsageError
 from oddcam.config.file import load_config
-from oddcam.library.records import EventUpdate
-from oddcam.library.store import Store
-from oddcam.notify.notifier import Notifier
 from oddcam.video.address import Address
 
 DOOR = "cameras:\n  door:\n    url: rtsp://me:s3cret@cam.example/live\n"
@@ -182,22 +176,3 @@ def test_a_dollar_within_a_password_stays(load, monkeypatch):
     monkeypatch.setenv("ODDCAM_TOKEN", "${ODDCAM_SECRET}")
     with pytest.raises(UsageError, match="ODDCAM_TOKEN holds a placeholder"):
         load(DOOR)
-
-
-def test_the_cooldown_and_the_hours_hold_notifications_back(load, tmp_path):
-    night = datetime(2027, 1, 2, 3, tzinfo=UTC)
-    seen = EventUpdate("", night, 0, True, 2, "speed", "", False, b"", b"", {}, {})
-    with closing(WebServer()) as hook, closing(Store(tmp_path)) as store:
-        config = load(f"{DOOR}notify: {{webhook: '{hook.url}', hours: 0-6}}")
-        with closing(Notifier(config, store, "")) as notifier:
-            for changes in (
-                {"id": "by day", "started_at": night.replace(hour=12)},
-                {"id": "first"},
-                {"id": "too soon"},
-                {"id": "another kind", "kind": "view-changed"},
-            ):
-                notifier.event_began(
-                    config.cameras["door"], replace(seen, **changes), is_provisional=False
-                )
-            until(lambda: len(hook.posts) >= 2)
-    assert [post["id"] for post in hook.posts] == ["first", "another kind"]

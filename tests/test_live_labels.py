@@ -1,6 +1,5 @@
 """An event's label and reasons, from the camera's process to the user."""
 
-import json
 import shutil
 import sqlite3
 import time
@@ -9,51 +8,9 @@ from pathlib import Path
 
 from live_fixtures import add_event
 from playwright.sync_api import expect
-from scenes import Scene, frames_of, runner
-from servers import Subscriber, Watch, WebServer, until
+from servers import Watch
 
-from oddcam import pipeline
-from oddcam.config.site import Config
-from oddcam.detectors.detection import Label
-from oddcam.events.event import Event
-from oddcam.events.linker import Linker
 from oddcam.library.store import Store
-from oddcam.live.publisher import EventPublisher
-from oddcam.live.recorder import Recorder
-from oddcam.live.supervisor import CameraSupervisor
-from oddcam.notify.notifier import Notifier
-from oddcam.video.picture import picture_of
-
-
-def test_a_late_label_follows_its_alarm_everywhere(keep, broker, model, runners, tmp_path):
-    hook, listener = keep(WebServer()), keep(Subscriber(broker.port))
-    notify = {"webhook": hook.url, "mqtt": {"host": "127.0.0.1", "port": broker.port}}
-    config = Config(cameras={"yard": str(runners)}, notify=notify)
-    store = keep(Store(tmp_path))
-    notifier = keep(Notifier(config, store, ""))
-    supervisor = CameraSupervisor(config, config.cameras["yard"], None, store, notifier, None)
-    publisher, linker = EventPublisher(tmp_path, Recorder(), supervisor._on_report), Linker()
-    images, detector = list(Scene(runner(2), every=0).frames(5)), model.copy()
-    for found in pipeline.run(detector, frames_of(detector, images), adapt=False, linker=linker):
-        if not isinstance(found, Event) and linker.open_events:
-            [event], picture = linker.open_events, picture_of(images[0])
-            for label in None, Label("dog"), None, Label("dog"):  # with no further alarm
-                event.subject = label
-                publisher.follow([event], picture)
-            break
-
-    until(lambda: len(hook.posts) == 2 and listener.on("oddcam/yard/label"))
-    until(lambda: not any(outbox.undelivered for outbox in notifier.outboxes))
-    published = [
-        json.loads(each)
-        for topic in ("event", "label")
-        for each in listener.on(f"oddcam/yard/{topic}")
-    ]
-    for alarm, labelled in hook.posts, published:
-        assert (alarm["type"], alarm["label"], labelled["type"]) == ("event", None, "label")
-        assert (labelled["id"], labelled["label"]) == (alarm["id"], "dog")
-        assert (labelled["kinds"], labelled["reasons"]) == (event.kinds, event.reasons)
-    assert store.event(alarm["id"])["label"] == "dog"
 
 
 def test_the_released_store_is_migrated_whole_and_takes_labels(

@@ -28,8 +28,8 @@ from oddcam.config.camera import Camera
 from oddcam.config.mqtt import Mqtt
 from oddcam.live.feed import Feed
 from oddcam.network import Trust, is_local, ssl_context
+from oddcam.notify.channel import UndeliveredError
 from oddcam.notify.mqtt import Broker
-from oddcam.notify.outbox import UndeliveredError
 from oddcam.notify.webhook import Webhook
 from oddcam.video import live_source
 from oddcam.video.stream import connect

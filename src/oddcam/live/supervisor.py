@@ -65,7 +65,6 @@ class CameraSupervisor(threading.Thread):
         self._commands: queue.SimpleQueue[Command] = queue.SimpleQueue()
         self._stopping, self._overrides_due = threading.Event(), threading.Event()
         self._ongoing: dict[str, float] = {}  # each event's seconds so far
-        self._notified: dict[str, set[str | None]] = {}  # the labels sent, of ongoing events
         self._normal: frozenset[str] = frozenset()
         self._store_generation = store.generation
         self._provisional_until = store.provisional_until(camera.id)
@@ -114,7 +113,6 @@ class CameraSupervisor(threading.Thread):
             except Exception as error:
                 cause = f"it met {describe_failure(error)}"
             self._ongoing.clear()
-            self._notified.clear()
             self._store.end_ongoing(self.camera.id)
             if not self._stopping.is_set():
                 self.totals["restarts"] += 1
@@ -192,24 +190,15 @@ class CameraSupervisor(threading.Thread):
         is_new = update.id not in self._ongoing
         with self._store.batch():  # so that no crash leaves an event without its notification
             self._store.put(self.camera.id, update, is_provisional=self.is_provisional)
-            self._notify(update, is_new=is_new)
+            self._notifier.event_updated(self.camera, update, is_provisional=self.is_provisional)
         if is_new:
             self.totals["events"] += 1
             log.info("%s: %s", self.camera.id, update.reason)
         self._ongoing[update.id] = update.seconds
         if not update.is_ongoing:
             del self._ongoing[update.id]
-            self._notified.pop(update.id, None)
         if update.id in self._normal:
             self.send_overrides()  # its footprint has grown
-
-    def _notify(self, update: EventUpdate, *, is_new: bool) -> None:
-        notifier, is_provisional = self._notifier, self.is_provisional
-        if is_new and notifier.event_began(self.camera, update, is_provisional=is_provisional):
-            self._notified[update.id] = {None, update.label}
-        elif (labels := self._notified.get(update.id)) and update.label not in labels:
-            labels.add(update.label)
-            notifier.event_labelled(self.camera, update, is_provisional=is_provisional)
 
     def _check_connection(self) -> None:
         now, is_online = time.monotonic(), self.status.state not in {"connecting", "offline"}

@@ -16,7 +16,7 @@ from oddcam.config.camera import Camera
 from oddcam.config.mqtt import Mqtt
 from oddcam.detectors.detection import Kind
 from oddcam.network import describe_network_error, ssl_context
-from oddcam.notify.outbox import Message, UndeliveredError
+from oddcam.notify.channel import Message, UndeliveredError
 
 # Without the picture, which is too large for an entity's attributes.
 _EVENT_TEMPLATE = (

@@ -4,6 +4,7 @@ import base64
 import math
 import secrets
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from oddcam.clock import DAY
@@ -11,8 +12,10 @@ from oddcam.config.camera import Camera
 from oddcam.config.site import Config
 from oddcam.library.records import EventUpdate, reasons_json
 from oddcam.library.store import Store
+from oddcam.notify.arming import Arming
+from oddcam.notify.channel import Channel, Message
 from oddcam.notify.mqtt import Broker
-from oddcam.notify.outbox import Channel, Message, Outbox
+from oddcam.notify.outbox import Outbox
 from oddcam.notify.webhook import Webhook
 from oddcam.video.wall_clock import in_zone, parse_zone
 
@@ -22,6 +25,8 @@ class Notifier:
         self._config = config
         self._page = page
         self._last_sent: dict[tuple[str, str], float] = {}
+        self._begun: set[str] = set()
+        self.arming = Arming()
         notify = config.notify
         self._broker = Broker(notify.mqtt, list(config.cameras.values())) if notify.mqtt else None
         channels: list[Channel | None] = [
@@ -31,22 +36,19 @@ class Notifier:
         keep_for = config.retention.days * DAY
         self.outboxes = [Outbox(channel, store, keep_for) for channel in channels if channel]
 
-    def event_began(self, camera: Camera, update: EventUpdate, *, is_provisional: bool) -> bool:
-        """Whether it was notified.
+    def set_cameras(self, cameras: Sequence[Camera]) -> None:
+        """All that are live: at the start, and when one is added, renamed or removed."""
+        self.cameras = {camera.id: camera for camera in cameras}
 
-        The cooldown is for each kind, so that a runner does not silence a covered lens.
-        """
+    def event_updated(self, camera: Camera, update: EventUpdate, *, is_provisional: bool) -> None:
+        """Each update, within the batch that stores it."""
+        is_new = update.id not in self._begun
+        (self._begun.add if update.is_ongoing else self._begun.discard)(update.id)
         key, now = (camera.id, update.kind), time.monotonic()
         is_cooling = now - self._last_sent.get(key, -math.inf) < self._config.notify.cooldown
-        if is_cooling or not self._config.notifies_at(camera, update.started_at):
-            return False
-        self._last_sent[key] = now
-        self._post_event("event", camera, update, is_provisional)
-        return True
-
-    def event_labelled(self, camera: Camera, update: EventUpdate, *, is_provisional: bool) -> None:
-        """An alarm does not wait for its label, so that follows under the same id."""
-        self._post_event("label", camera, update, is_provisional)
+        if is_new and not is_cooling and self._config.notifies_at(camera, update.started_at):
+            self._last_sent[key] = now
+            self._post_event("event", camera, update, is_provisional)
 
     def connection_changed(
         self, camera: Camera, problem: str | None, picture: bytes | None

@@ -5,45 +5,26 @@ import logging
 import threading
 import time
 from collections import deque
-from typing import Any, Protocol
-from urllib.parse import quote
 
 from oddcam.backoff import Backoff
 from oddcam.failures import describe_failure
 from oddcam.library.store import Store
-
-Message = dict[str, Any]
+from oddcam.notify.channel import Channel, Message, UndeliveredError
 
 _MOST_HELD = 100  # messages whose text is kept in memory
 
 log = logging.getLogger(__name__)
 
 
-class UndeliveredError(Exception):
-    def __init__(self, cause: str, *, is_refusal: bool = False) -> None:
-        """A refusal is of this one message, and need not hold the others up."""
-        super().__init__(cause)
-        self.is_refusal = is_refusal
-
-
 def key_of(message: Message) -> str:
-    """The same only for two copies of one message. An event's labels share its id."""
-    name: str = message["id"]
-    return f"{name}-{quote(message['label'])}" if message.get("type") == "label" else name
+    """The same only for two copies of one message."""
+    return str(message["id"])
 
 
 def _as_undelivered(error: Exception) -> UndeliveredError:
     if isinstance(error, UndeliveredError):
         return error
     return UndeliveredError(describe_failure(error), is_refusal=True)
-
-
-class Channel(Protocol):
-    name: str
-
-    def deliver(self, message: Message) -> None: ...
-
-    def close(self) -> None: ...
 
 
 class Outbox(threading.Thread):
@@ -67,9 +48,8 @@ class Outbox(threading.Thread):
 
     def post(self, message: Message) -> None:
         key, now, text = (self.channel.name, key_of(message)), time.time(), json.dumps(message)
-        self._store.write_or_queue(
-            key, ("REPLACE INTO outbox VALUES (?, ?, ?, ?)", (*key, now, text))
-        )
+        insert = "REPLACE INTO outbox (channel, id, created, message) VALUES (?, ?, ?, ?)"
+        self._store.write_or_queue(key, (insert, (*key, now, text)))
         # In a long outage the texts would fill memory, so they are read back from the store.
         is_held = len(self._waiting) < _MOST_HELD or self._store.problem
         self._waiting.append((key[1], now, text if is_held else None))

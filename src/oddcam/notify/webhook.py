@@ -7,7 +7,8 @@ from pydantic import SecretStr
 
 from oddcam.errors import InputError
 from oddcam.network import Trust, describe_network_error, http_client
-from oddcam.notify.outbox import Message, UndeliveredError, key_of
+from oddcam.notify.channel import Message, UndeliveredError
+from oddcam.notify.outbox import key_of
 
 _TIMEOUT = 10.0  # seconds
 
