@@ -1,13 +1,8 @@
 import cv2
 import numpy as np
 
-from oddcam.library.trajectory import Region, cells_of, pack, unpack
-
-
-def test_a_path_comes_back_as_it_was_stored():
-    path = [(0.0, (0.1, 0.2, 0.3, 0.4)), (1.5, (-0.2, 0.5, 0.75, 1.3))]
-    assert unpack(pack(path)) == [path[0], (1.5, (0, 0.5, 0.75, 1))]
-    assert cells_of(pack([])) == (0, 0, 0, 0)
+from oddcam.events.track_record import PathPoint, packed_path
+from oddcam.library.trajectory import Region, cells_of
 
 
 def test_touching_agrees_with_brute_force_and_the_cells_miss_none():
@@ -27,11 +22,11 @@ def test_touching_agrees_with_brute_force_and_the_cells_miss_none():
         triangle = random.uniform(0, 0.6, 2) + random.uniform(0, 0.4, (3, 2))
         corners = [random.uniform(0, 0.9, (random.integers(1, 4), 2)) for _ in range(60)]
         walks = [np.hstack([c, c + random.uniform(0.02, 0.1, c.shape)]) for c in corners]
-        paths = [pack(enumerate(boxes)) for boxes in walks]
+        paths = [packed_path([PathPoint(0, box) for box in boxes]) for boxes in walks]
         region = Region((tuple(map(tuple, triangle)),))
         for boxes, path, touches in zip(walks, paths, region.touches(paths), strict=True):
-            assert brute_force(boxes, triangle, -0.003) <= touches
-            assert touches <= brute_force(boxes, triangle, 0.003)
+            assert brute_force(boxes, triangle, -0.005) <= touches
+            assert touches <= brute_force(boxes, triangle, 0.005)
             assert touches <= any(a & b for a, b in zip(cells_of(path), region.cells, strict=True))
             outcomes.append(touches)
     assert 0.1 < np.mean(outcomes) < 0.9

@@ -12,7 +12,7 @@ from PIL import Image
 from oddcam.geometry import Rect
 from oddcam.perception.labels import Crop
 
-_POINT = np.dtype([("time", "<f4"), ("box", "u1", 4)])
+PACKED_POINT = np.dtype([("time", "<f4"), ("box", "u1", 4)])
 
 
 class PathPoint(NamedTuple):
@@ -57,14 +57,14 @@ class TrackRecord:
 
 def packed_path(path: Sequence[PathPoint]) -> bytes:
     """Eight bytes a point. Its times then count from the first."""
-    points = np.zeros(len(path), _POINT)
+    points = np.zeros(len(path), PACKED_POINT)
     points["time"] = [point.time - path[0].time for point in path]
     points["box"] = np.rint(np.clip([point.box for point in path], 0, 1) * 255)
     return points.tobytes()
 
 
 def unpacked_path(packed: bytes, start: float = 0.0) -> list[PathPoint]:
-    points = np.frombuffer(packed, _POINT)
+    points = np.frombuffer(packed, PACKED_POINT)
     pairs = zip(points["time"].tolist(), (points["box"] / 255).tolist(), strict=True)
     return [PathPoint(start + time, Rect(*box)) for time, box in pairs]
 

@@ -1,43 +1,29 @@
-"""A track's path as the library stores it, and whether it touches an area.
+"""Whether a track's packed path touches an area.
 
 A path is a thinned list of boxes, normalised to the whole view. Between two of them the box is
 taken to move and grow evenly.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from oddcam.arrays import Bools, Floats, Ints
+from oddcam.events.track_record import PACKED_POINT
 from oddcam.features.areas import Area
-from oddcam.geometry import Rect
 
 Cells = tuple[int, ...]  # a 16×16 bitmap of the view, in four of SQLite's integers
 
-_POINT = np.dtype([("time", "<f4"), ("box", "<u2", 4)])
-_UNIT = 65_535  # the view's side, in a stored box
+_UNIT = 255  # the view's side, in a stored box
 _GRID = 16  # cells on each side of the bitmap
 _RASTER = 1024  # pixels on each side of the canvas on which an area is drawn
 _HALVINGS = 10  # of a step, after which it is under a pixel of that canvas
 
 
-def pack(path: Iterable[tuple[float, Sequence[float]]]) -> bytes:
-    """From seconds since the track's start, each with its left, top, right and bottom."""
-    points = [(time, [round(min(max(x, 0), 1) * _UNIT) for x in box]) for time, box in path]
-    return np.array(points, _POINT).tobytes()
-
-
-def unpack(packed: bytes) -> list[tuple[float, Rect]]:
-    points = np.frombuffer(packed, _POINT)
-    boxes = (points["box"] / _UNIT).round(4).tolist()
-    times = points["time"].astype(float).round(3).tolist()
-    return [(time, Rect(*box)) for time, box in zip(times, boxes, strict=True)]
-
-
 def cells_of(packed: bytes) -> Cells:
     """Every cell that the path touches, and a few beside them: an index for `Region`."""
-    boxes = np.frombuffer(packed, _POINT)["box"] / _UNIT
+    boxes = np.frombuffer(packed, PACKED_POINT)["box"] / _UNIT
     grid = np.zeros((_GRID, _GRID), bool)
     if len(boxes):
         way = np.append(0, np.abs(np.diff(boxes, axis=0)).max(axis=1).cumsum())
@@ -64,9 +50,9 @@ class Region:
     def touches(self, paths: Sequence[bytes]) -> Bools:
         """For each packed path, whether its box overlaps the area at any time."""
         touching = np.zeros(len(paths), bool)
-        counts = np.fromiter(map(len, paths), int, len(paths)) // _POINT.itemsize
+        counts = np.fromiter(map(len, paths), int, len(paths)) // PACKED_POINT.itemsize
         owners = np.repeat(np.arange(len(paths)), counts)
-        starts = np.frombuffer(b"".join(paths), _POINT)["box"].astype(np.float32) / _UNIT
+        starts = np.frombuffer(b"".join(paths), PACKED_POINT)["box"].astype(np.float32) / _UNIT
         touching[owners[self._overlaps(starts)]] = True
         is_step = owners[1:] == owners[:-1]
         starts, ends, owners = starts[:-1][is_step], starts[1:][is_step], owners[1:][is_step]
