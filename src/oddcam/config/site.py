@@ -10,6 +10,7 @@ from pydantic import Field, SecretStr, model_validator
 
 from oddcam.config.camera import Camera
 from oddcam.config.fields import NearPath, Port, Section, WebAddress, Zone
+from oddcam.config.frigate import Frigate
 from oddcam.config.notify import Notify
 from oddcam.video.sources import Timing
 
@@ -30,6 +31,7 @@ class Config(Section):
     token: Annotated[SecretStr, Field(min_length=12)] | None = None
     public_url: WebAddress | None = None
     timezone: Zone | None = None
+    frigate: Frigate | None = None
     notify: Notify = Notify()
     retention: Retention = Retention()
 
