@@ -63,6 +63,7 @@ def running(config: Config, page: str) -> Iterator[Hub]:
         store = stack.enter_context(closing(Store(config.data)))
         store.end_ongoing()
         notifier = stack.enter_context(closing(Notifier(config, store, page)))
+        notifier.set_cameras(list(config.cameras.values()))
         are_needed = any(each.uses_networks for each in settings.values())
         server, notice = stack.enter_context(serving(are_needed=are_needed))
         supervisors = {

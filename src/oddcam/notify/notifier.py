@@ -14,6 +14,7 @@ from oddcam.library.records import EventUpdate, reasons_json
 from oddcam.library.store import Store
 from oddcam.notify.arming import Arming
 from oddcam.notify.channel import Channel, Message
+from oddcam.notify.frigate import Timeline
 from oddcam.notify.mqtt import Broker
 from oddcam.notify.outbox import Outbox
 from oddcam.notify.webhook import Webhook
@@ -28,9 +29,10 @@ class Notifier:
         self._begun: set[str] = set()
         self.arming = Arming()
         notify = config.notify
-        self._broker = Broker(notify.mqtt, list(config.cameras.values())) if notify.mqtt else None
+        self._broker = Broker(notify.mqtt, self.arming) if notify.mqtt else None
         channels: list[Channel | None] = [
             self._broker,
+            Timeline(config.frigate) if config.frigate and config.frigate.post_events else None,
             Webhook(notify.webhook, notify.trust) if notify.webhook else None,
         ]
         keep_for = config.retention.days * DAY
@@ -39,6 +41,8 @@ class Notifier:
     def set_cameras(self, cameras: Sequence[Camera]) -> None:
         """All that are live: at the start, and when one is added, renamed or removed."""
         self.cameras = {camera.id: camera for camera in cameras}
+        if self._broker:
+            self._broker.set_cameras(cameras)
 
     def event_updated(self, camera: Camera, update: EventUpdate, *, is_provisional: bool) -> None:
         """Each update, within the batch that stores it."""
