@@ -170,7 +170,7 @@ class Broker:
         elif ending == "config" and message.retain:
             self._on_earlier_device(message)
         elif ending == "set" and not message.retain:  # or each reconnection would repeat it
-            self._on_command(path[-2], path[-1], message.payload)
+            self._on_command(path[-2], path[-1], bytes(message.payload))
 
     def _on_home_assistant(self, status: MQTTMessage) -> None:
         with self._lock:
@@ -182,7 +182,7 @@ class Broker:
                     self._client.publish(topic, text, 1)
 
     def _on_earlier_device(self, message: MQTTMessage) -> None:
-        if camera := camera_in(self._config, message.topic, message.payload):
+        if camera := camera_in(self._config, message.topic, bytes(message.payload)):
             with self._lock:
                 self._announced.add(camera)
                 self._remove_former_cameras()
