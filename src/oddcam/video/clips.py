@@ -9,9 +9,10 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from oddcam.arrays import Pixels, Size
 from oddcam.video.picture import Picture, Scaler
+from oddcam.video.sound import SoundTrack
 
-_TICKS = 90_000  # a second
-_INDEX_FIRST = {"movflags": "+faststart"}
+TICKS = 90_000  # a second
+INDEX_FIRST = {"movflags": "+faststart"}
 # Such a file plays while it is being written, and after a crash.
 IN_FRAGMENTS = {
     "movflags": "empty_moov+default_base_moof",
@@ -28,8 +29,9 @@ class ClipWriter:
         size: Size,
         *,
         quality: int = 24,
-        layout: dict[str, str] = _INDEX_FIRST,
+        layout: dict[str, str] = INDEX_FIRST,
         threads: int = 0,
+        has_sound: bool = False,
     ) -> None:
         """`size` must be even. `quality` is x264's CRF: lower is better. 0 threads is automatic."""
         self._size = size
@@ -40,10 +42,12 @@ class ClipWriter:
         )
         codec = self._stream.codec_context
         (codec.width, codec.height), codec.pix_fmt = size, "yuv420p"
-        codec.time_base = Fraction(1, _TICKS)
+        codec.time_base = Fraction(1, TICKS)
         codec.color_range = ColorRange.MPEG
         codec.gop_size = 50  # for quick seeking
         codec.thread_type, codec.thread_count = "AUTO", threads
+        self.sound = SoundTrack(self._container) if has_sound else None
+        self.tags = self._container.metadata
         self._scaler = Scaler()
         self._reformatter = VideoReformatter()
         self._start: float | None = None
@@ -63,6 +67,8 @@ class ClipWriter:
     def close(self) -> None:
         with self._container:
             self._container.mux(self._stream.encode())
+            if self.sound:
+                self.sound.close(self._last_tick / TICKS)
 
     def _encode(self, image: av.VideoFrame, time: float) -> None:
         if self._start is None:
@@ -79,6 +85,6 @@ class ClipWriter:
             threads=1,
         )
         frame.pict_type = PictureType.NONE  # or the encoder would copy the source's
-        frame.time_base = Fraction(1, _TICKS)
-        frame.pts = self._last_tick = max(self._last_tick + 1, round((time - self._start) * _TICKS))
+        frame.time_base = Fraction(1, TICKS)
+        frame.pts = self._last_tick = max(self._last_tick + 1, round((time - self._start) * TICKS))
         self._container.mux(self._stream.encode(frame))
