@@ -11,7 +11,7 @@ import pytest
 from typer.testing import CliRunner
 from videos import write_video
 
-from oddcam.cli.commands import app
+from oddcam.cli import app
 
 
 @pytest.fixture(autouse=True)
