@@ -1,7 +1,8 @@
 """SQLite that outlasts a full disk and a damaged file.
 
 A write that fails waits in memory and is tried again. A damaged file is set aside, and whatever can
-be read of it is copied into a new one.
+be read of it is copied into a new one. Each reader has a connection of its own, so that it holds
+no writer up. Several processes may have one library open.
 """
 
 import logging
@@ -9,19 +10,22 @@ import shutil
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Sized
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
+from filelock import FileLock
+
 from oddcam.backoff import Backoff
 from oddcam.errors import InputError
+from oddcam.library.paths import database_path
 from oddcam.library.salvage import salvage, set_aside_in
-from oddcam.library.schema import open_database, open_without_writing
+from oddcam.library.schema import open_database, open_reader, open_without_writing
 
 T = TypeVar("T")
-Statement = tuple[str, Sequence[object]]
+Statement = tuple[str, Sequence[object] | Mapping[str, object]]
 
 _MOST_WAITING = 5000  # writes, which hold pictures
 _VACUUM_STEP = 256  # pages at a time, so that the journal needs little room
@@ -37,7 +41,9 @@ class Database:
         self.problem: str | None = None  # why writes are waiting
         self.generation = 0  # rises whenever what it holds may have changed under its readers
         self.salvaged: list[Path] = []  # the damaged files that this run has set aside
-        self._path = folder / "events.sqlite"
+        self._path = database_path(folder)
+        self._inode: int | None = None  # of the file that is open
+        self._readers: list[tuple[int, sqlite3.Connection]] = []  # idle; each of a generation
         self._lock = threading.RLock()
         self._waiting: dict[Hashable, list[Statement]] = {}
         self._is_batching = self._is_writable = self._is_damaged = False
@@ -47,24 +53,54 @@ class Database:
             self._open()
         except (sqlite3.Error, OSError) as error:
             if not (self._is_damaged or _is_lack_of_room(error, folder)):
-                cause = f"cannot be opened as an event store ({error})"
+                cause = f"cannot be opened as a library ({error})"
                 raise InputError(f"{self._path}: {cause}") from None
             self._note_problem(error)
 
     def read(self, query: str, *values: object) -> list[Any]:
-        return self._mending(lambda: self._connection.execute(query, values).fetchall())
+        def rows() -> list[Any]:
+            with self._reader() as database:
+                return database.execute(query, values).fetchall()
+
+        return self._mending(rows)
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """A read-only connection, to stream rows from. Damage is mended for the next reader."""
+        generation = self.generation
+        try:
+            with self._reader() as database:
+                yield database
+        except sqlite3.DatabaseError as error:
+            if _is_damage(error):
+                self._mend(generation)
+            raise
 
     def write(self, *statements: Statement) -> None:
         """All or none of them, now. For a user who is there to be told if it fails."""
+        self.transact(lambda database: execute(database, statements))
 
-        def transaction() -> None:
-            if not self._is_writable:
-                self._open()
-            with self._connection:
-                for statement in statements:
-                    self._connection.execute(*statement).fetchall()
+    def transact(self, job: Callable[[sqlite3.Connection], T]) -> T:
+        """Run `job` as one transaction. Other writers wait for it, so it should be short."""
 
-        self._mending(transaction)
+        def transaction() -> T:
+            self._ensure_open()
+            with self._connection as database:
+                database.execute("BEGIN IMMEDIATE")
+                changes, result = database.total_changes, job(database)
+                if database.total_changes != changes:
+                    database.execute(
+                        "UPDATE counters SET value = value + 1 WHERE name = 'revision'"
+                    )
+                return result
+
+        with self._lock:
+            return self._mending(transaction)
+
+    @property
+    def revision(self) -> int:
+        """Changes with every write, by any process."""
+        return int(self.read("SELECT total(value) FROM counters WHERE name = 'revision'")[0][0])
 
     def write_or_queue(self, key: Hashable, *statements: Statement) -> None:
         """All or none of them, now or as soon as can be. They replace any waiting under `key`."""
@@ -88,7 +124,9 @@ class Database:
     def flush(self) -> None:
         with self._lock:
             try:
-                self.write(*chain.from_iterable(self._waiting.values()))
+                self._ensure_open()
+                if self._waiting:
+                    self.write(*chain.from_iterable(self._waiting.values()))
             except sqlite3.IntegrityError:
                 self._waiting.clear()  # they would never succeed, and would hold up all others
                 raise
@@ -104,23 +142,20 @@ class Database:
         """Give the room of deleted rows back to the disk."""
 
         def script(text: str) -> None:  # `execute` would free only one page on Python 3.11
-            self._mending(lambda: self._connection.executescript(text))
+            with self._lock:
+                self._mending(lambda: self._connection.executescript(text))
 
+        patient = f"PRAGMA busy_timeout = {self.read('PRAGMA busy_timeout')[0][0]}"
         for _ in range(0, self.read("PRAGMA freelist_count")[0][0], _VACUUM_STEP):
             script(f"PRAGMA incremental_vacuum({_VACUUM_STEP}); PRAGMA wal_checkpoint(PASSIVE)")
-        script("PRAGMA wal_checkpoint(TRUNCATE)")
+        # Truncating waits for readers, and holds writers up meanwhile.
+        script("PRAGMA busy_timeout = 50; PRAGMA wal_checkpoint(TRUNCATE); " + patient)
 
     def check(self) -> None:
         """Look for damage in pages that nothing has read yet. It holds no other thread up."""
-        generation, address = self.generation, f"{self._path.absolute().as_uri()}?mode=ro"
-        try:
-            with closing(sqlite3.connect(address, uri=True)) as reader:
-                is_sound = reader.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
-        except sqlite3.DatabaseError as error:
-            is_sound = not _is_damage(error)
-        with self._lock:
-            if not is_sound and generation == self.generation:
-                self._mend()
+        generation = self.generation
+        if self._is_writable and self.read("PRAGMA quick_check(1)")[0][0] != "ok":
+            self._mend(generation)
 
     def set_aside(self) -> list[Path]:
         """The damaged files that the user has not yet removed."""
@@ -129,29 +164,68 @@ class Database:
     def close(self) -> None:
         with self._lock:
             self.flush()
-            self._connection.close()
+            self._close()
+
+    @contextmanager
+    def _reader(self) -> Iterator[sqlite3.Connection]:
+        if self._is_writable and self._is_replaced():
+            self.flush()
+        if not self._is_writable:
+            with self._lock:
+                yield self._connection
+            return
+        try:
+            generation, database = self._readers.pop()
+        except IndexError:
+            generation, database = self.generation, open_reader(self._path)
+        try:
+            yield database
+        finally:
+            if generation == self.generation:
+                self._readers.append((generation, database))
+            else:
+                database.close()
 
     def _mending(self, job: Callable[[], T]) -> T:
-        with self._lock:
-            try:
-                return job()
-            except sqlite3.DatabaseError as error:
-                if not _is_damage(error):
-                    raise
-            self._mend()
-            return job()
-
-    def _mend(self) -> None:
-        self._is_damaged = True
+        generation = self.generation
         try:
+            return job()
+        except sqlite3.DatabaseError as error:
+            if not _is_damage(error):
+                raise
+        self._mend(generation)
+        return job()
+
+    def _mend(self, generation: int) -> None:
+        """Unless another thread has done so since that generation."""
+        with self._lock:
+            if generation == self.generation:
+                self._is_damaged = True
+                try:
+                    self._open()
+                except (sqlite3.Error, OSError) as error:
+                    self._note_problem(error)
+
+    def _is_replaced(self) -> bool:
+        """By another process, which found it damaged."""
+        with suppress(FileNotFoundError):
+            return self._inode not in {None, self._path.stat().st_ino}
+        return False
+
+    def _ensure_open(self) -> None:
+        if not self._is_writable or self._is_replaced():
             self._open()
-        except (sqlite3.Error, OSError) as error:
-            self._note_problem(error)
+
+    def _close(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._readers.pop()[1].close()
+        self._connection.close()
 
     def _open(self) -> None:
         """If it fails, the connection still answers queries, though it may hold nothing."""
-        self._connection.close()
         self._is_writable = False
+        self._close()
         try:
             self._connection = self._opened()
         except (sqlite3.Error, OSError):
@@ -160,11 +234,14 @@ class Database:
                 with suppress(sqlite3.Error):
                     self._connection = open_without_writing(self._path)
             raise
-        self._is_writable = True
+        self._inode = self._path.stat().st_ino
         self.generation += 1
+        self._is_writable = True
 
     def _opened(self) -> sqlite3.Connection:
         if not self._is_damaged:
+            with suppress(FileNotFoundError):
+                self._inode = self._path.stat().st_ino
             try:
                 return open_database(self._path)
             except sqlite3.DatabaseError as error:
@@ -174,7 +251,9 @@ class Database:
         if time.monotonic() < self._salvage_at:
             raise sqlite3.OperationalError("the store is damaged, and a copy could not be made")
         try:
-            self.salvaged.append(salvage(self._path))
+            with FileLock(self.folder / ".salvage.lock"):
+                if not self._is_replaced():
+                    self.salvaged.append(salvage(self._path))
         except (sqlite3.Error, OSError):
             self._salvage_at = time.monotonic() + self._salvage_backoff.delay()
             raise
@@ -185,6 +264,26 @@ class Database:
         if self.problem is None:
             log.error("cannot store events (%s); they are kept in memory for now", error)
         self.problem = str(error)
+
+
+def execute(database: sqlite3.Connection, statements: Iterable[Statement]) -> None:
+    for statement in statements:
+        database.execute(*statement).fetchall()
+
+
+def upsert(
+    table: str, fixed: Mapping[str, object], changing: Mapping[str, object], key: str = "id"
+) -> Statement:
+    """Add a row, or update the `changing` columns of the one with that key."""
+    row = {**fixed, **changing}
+    updates = ", ".join(f"{column} = excluded.{column}" for column in changing)
+    insert = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks(row)})"
+    return f"{insert} ON CONFLICT ({key}) DO UPDATE SET {updates}", list(row.values())
+
+
+def marks(values: Sized) -> str:
+    """A placeholder for each."""
+    return ", ".join("?" * len(values))
 
 
 def _code_of(error: Exception) -> int:

@@ -1,4 +1,4 @@
-"""Copying what can still be read of a damaged event store into a new one."""
+"""Copying what can still be read of a damaged library into a new one."""
 
 import json
 import logging
@@ -6,10 +6,11 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from datetime import UTC, datetime
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from oddcam.library.schema import open_database
+from oddcam.library.schema import open_database, tables_of
 
 _JOURNALS = ("-wal", "-shm")
 NO_DETAILS = json.dumps({"boxes": [], "overlay": {"track": [], "crop": [0, 0, 1, 1]}})
@@ -55,11 +56,17 @@ def _copy(old: sqlite3.Connection, new: sqlite3.Connection) -> None:
         for row in _rows(old, f"SELECT * FROM {table} {clause}", *values):
             _insert(new, table, row)
 
-    for table, key in ("events", "id"), ("cameras", "rowid"), ("outbox", "rowid"):
-        copy(table, f"ORDER BY {key}")
-        copy(table, f"ORDER BY {key} DESC")
+    new.execute("DELETE FROM counters")  # so that no event is numbered until all are copied
+    for table in tables_of(new):
+        if table != "media":
+            columns = sorted(new.execute(f"PRAGMA table_info({table})"), key=itemgetter("pk"))
+            for order in "ASC", "DESC":
+                keys = ", ".join(f"{each['name']} {order}" for each in columns if each["pk"])
+                copy(table, f"ORDER BY {keys}")
     copied = {name for (name,) in new.execute("SELECT id FROM events")}
-    indexed = "id, start, camera, kind, starred, score FROM events INDEXED BY events_in_time"
+    columns = list(_rows(old, "PRAGMA index_info(events_in_time)"))
+    names = ", ".join({"id", *(column["name"] for column in columns)})
+    indexed = f"{names} FROM events INDEXED BY events_in_time"
     for order in "ASC", "DESC":
         for entry in _rows(old, f"SELECT {indexed} ORDER BY start {order}"):
             if entry["id"] not in copied:
@@ -75,6 +82,11 @@ def _copy(old: sqlite3.Connection, new: sqlite3.Connection) -> None:
         "INSERT INTO media (event, thumbnail, heat, details, footprint) "
         f"SELECT id, x'', x'', ?, '{{}}' FROM ({without_media})",
         (NO_DETAILS,),
+    )
+    new.execute("INSERT OR IGNORE INTO cameras (id) SELECT DISTINCT camera FROM events")
+    new.execute(
+        "INSERT OR IGNORE INTO counters "
+        "VALUES ('revision', 0), ('events', (SELECT coalesce(max(number), 0) FROM events))"
     )
 
 
@@ -94,7 +106,7 @@ def _insert(database: sqlite3.Connection, table: str, row: Mapping[str, Any]) ->
 def _rebuilt(entry: dict[str, Any]) -> dict[str, Any]:
     """An event whose own row is lost, from its entry in an index."""
     started_at = datetime.fromtimestamp(entry["start"], UTC).isoformat(timespec="milliseconds")
-    return entry | {
+    lost = {
         "started_at": started_at,
         "end": entry["start"],
         "reason": "its description was lost to damage",
@@ -102,3 +114,4 @@ def _rebuilt(entry: dict[str, Any]) -> dict[str, Any]:
         "provisional": False,
         "has_clip": True,
     }
+    return lost | entry
