@@ -11,7 +11,7 @@ import pytest
 import oddcam
 from oddcam.detectors import DETECTORS
 from oddcam.detectors.model_file import read_model, write_model
-from oddcam.library.store import Filter, Store
+from oddcam.library.store import Filter, Library
 
 RELEASED = Path(__file__).parent / "released"
 MODELS = sorted(RELEASED.glob("*/*.oddcam"))
@@ -64,8 +64,8 @@ def test_a_fusion_model_of_format_1_keeps_what_it_learned_and_was_told(tmp_path)
 )
 def test_an_event_store_opens_whole(path, tmp_path):
     shutil.copy(path, tmp_path)
-    with closing(Store(tmp_path)) as store:
-        presence, speed = store.events(Filter("square"), 9)
+    with closing(Library(tmp_path)) as store:
+        presence, speed = store.events(Filter(["square"]), 9)
         assert (speed["kind"], speed["starred"], presence["normal"]) == ("speed", 1, 1)
         assert store.event(speed["id"])["thumbnail"].startswith(b"\xff\xd8")
         assert json.loads(store.event(speed["id"])["details"])["boxes"]

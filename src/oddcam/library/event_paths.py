@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from oddcam.events.track_record import PathPoint, packed_path
 from oddcam.geometry import Rect
 from oddcam.library import trajectory
 
@@ -16,14 +17,15 @@ def path_of(track: Sequence[Any]) -> bytes:
     """From an overlay's track. Each point's box holds all the boxes of a stretch of it."""
     moments = [(time, boxes) for time, boxes in track if boxes]
     parts = np.array_split(np.arange(len(moments)), _MOST_POINTS)
-    return trajectory.pack(
-        (
-            moments[part[0]][0] - moments[0][0],
+    points = [
+        PathPoint(
+            moments[part[0]][0],
             Rect.around(Rect.at(*box) for place in part for box in moments[place][1]),
         )
         for part in parts
         if len(part)
-    )
+    ]
+    return packed_path(points) if points else b""
 
 
 def path_in_details(details: str) -> bytes:

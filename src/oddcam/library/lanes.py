@@ -67,7 +67,7 @@ class _Grid:
         self.step = (until - since) / steps
 
     def places(self, times: NDArray[Any]) -> NDArray[np.intp]:
-        return ((times - self.since) / self.step).clip(0, self.steps - 1).astype(np.intp)
+        return np.asarray(np.clip((times - self.since) / self.step, 0, self.steps - 1), np.intp)
 
     def overlapping(self, spans: Sequence[tuple[float, float]]) -> NDArray[np.intp]:
         """How many of the spans each step has a part of."""

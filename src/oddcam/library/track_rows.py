@@ -4,9 +4,8 @@ import struct
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from oddcam.events.track_record import TrackRecord
+from oddcam.events.track_record import TrackRecord, packed_path
 from oddcam.geometry import Rect
-from oddcam.library import trajectory
 from oddcam.library.database import Database, Statement, marks
 from oddcam.library.event_paths import path_columns
 
@@ -36,7 +35,7 @@ def track_row(camera: str, track: TrackRecord, start: float, **columns: object) 
         "event": track.event,
         "best_time": start + track.best.time - track.start,
         "best_box": _BOX.pack(*track.best.box),
-        **path_columns(trajectory.pack((time - track.start, box) for time, box in track.path)),
+        **path_columns(packed_path(track.path)),
         **columns,
     }
 

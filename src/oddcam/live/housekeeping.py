@@ -9,8 +9,8 @@ from pathlib import Path
 from oddcam.clock import DAY
 from oddcam.config.site import Config
 from oddcam.failures import describe_failure
-from oddcam.library.retention import prune
-from oddcam.library.store import Store
+from oddcam.library.retention import prune, prune_history
+from oddcam.library.store import Library
 from oddcam.live.learning_footage import remove_abandoned
 from oddcam.notify.notifier import Notifier
 
@@ -41,21 +41,24 @@ class Chore(threading.Thread):
             self._stopping.wait(self._every)
 
 
-def chores(config: Config, store: Store, notifier: Notifier, stop: threading.Event) -> list[Chore]:
+def chores(
+    config: Config, library: Library, notifier: Notifier, stop: threading.Event
+) -> list[Chore]:
     def flush() -> None:
-        store.flush()
-        while store.salvaged:
-            notifier.problem_found(damage_notice(store.salvaged.pop(0)))
+        library.flush()
+        while library.salvaged:
+            notifier.problem_found(damage_notice(library.salvaged.pop(0)))
 
     def remove_old() -> None:
-        prune(store, config.retention)
-        cameras = {camera.id for camera in config.cameras.values()}
-        remove_abandoned(config.data, cameras, store.clock.cutoff(config.retention.days * DAY))
+        prune(library, config.retention)
+        cameras = {c.id for c in config.cameras.values()} | {c.id for c in library.cameras()}
+        remove_abandoned(config.data, cameras, library.clock.cutoff(config.retention.days * DAY))
 
     return [
         Chore("store waiting events", flush, 1, stop),
         Chore("remove old events", remove_old, 60, stop),
-        Chore("check the event store", store.check, DAY, stop),
+        Chore("remove old tracks", lambda: prune_history(library, config.retention), 3600, stop),
+        Chore("check the event store", library.check, DAY, stop),
     ]
 
 
