@@ -14,6 +14,8 @@ from oddcam.library.store import Library
 from oddcam.live.learning_footage import remove_abandoned
 from oddcam.notify.notifier import Notifier
 
+_RETRY = 10.0  # seconds after a failure
+
 log = logging.getLogger(__name__)
 
 
@@ -38,7 +40,7 @@ class Chore(threading.Thread):
             if problem and problem != self.problem:
                 log.error("%s", problem)
             self.problem = problem
-            self._stopping.wait(self._every)
+            self._stopping.wait(min(self._every, _RETRY) if problem else self._every)
 
 
 def chores(
