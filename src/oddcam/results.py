@@ -62,6 +62,15 @@ class Unjudged(NamedTuple):
     reason: str
 
 
+class StoredScan(NamedTuple):
+    """Where a library has a scan's results. Each list runs beside the scan's own."""
+
+    cameras: list[str]  # ids
+    starts: list[float | None]  # of the sources, on its axis; None for an unreadable one
+    events: list[str]  # ids
+    near_misses: list[str]
+
+
 @dataclass(slots=True)
 class ScanResult:
     sources: list[ReadReport]
@@ -81,6 +90,8 @@ class ScanResult:
     unjudged: list[Unjudged] = field(default_factory=list)  # by source and time
     # Every visit, usual or not, by source and time. Each `event` is the `id` of one of `events`.
     tracks: list[TrackRecord] = field(default_factory=list, repr=False)
+    stored: StoredScan | None = field(default=None, repr=False)  # if it went into a library
+    notes: list[str] = field(default_factory=list)  # on what the library brought to it
 
     @property
     def detector(self) -> Detector[Any]:

@@ -93,7 +93,10 @@ _STEPS = (
         start REAL NOT NULL,
         end REAL NOT NULL,
         dated INTEGER NOT NULL,
-        scanned REAL  -- when, in seconds since 1970
+        scanned REAL,  -- when, in seconds since 1970
+        judged REAL,  -- how many of its seconds that scan took
+        model TEXT,  -- the key, in the scans' cache, of the camera's model as it was then
+        findings TEXT  -- a digest of that scan's scores and tracks
     );
     CREATE INDEX recordings_in_time ON recordings (camera, start, end);
     CREATE INDEX recordings_by_length ON recordings (camera, end - start);
@@ -206,6 +209,8 @@ def open_database(path: Path | None) -> sqlite3.Connection:
             stack.enter_context(FileLock(path.with_name(f".{path.name}.lock")))
         version = _version(database, path)
         if not version:
+            if tables_of(database):
+                raise InputError(f"{path}: is in the way and oddcam did not write it")
             database.execute("PRAGMA auto_vacuum = INCREMENTAL")
         database.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16000000; "

@@ -8,6 +8,7 @@ from typing import Any, Self
 from oddcam.errors import UsageError
 from oddcam.library.cameras import Cameras
 from oddcam.library.coverage import Coverage
+from oddcam.library.database import Statement
 from oddcam.library.events import Events, Filter
 from oddcam.library.paths import database_path, event_files, model_files
 from oddcam.library.recordings import Recordings
@@ -47,7 +48,11 @@ class Library(Cameras, Events, Tracks, Recordings, Coverage):
         return json.loads(rows[0][0]) if rows else None
 
     def set_setting(self, key: str, value: object) -> None:
-        self.write(("REPLACE INTO settings VALUES (?, ?)", (key, json.dumps(value))))
+        self.write(_setting(key, value))
+
+    def put_setting(self, key: str, value: object) -> None:
+        """On a full disk, it waits."""
+        self.write_or_queue(("setting", key), _setting(key, value))
 
     def remove(self, camera: str) -> None:
         """With its events, clips, tracks and models. Its recordings are not touched."""
@@ -71,6 +76,10 @@ class Library(Cameras, Events, Tracks, Recordings, Coverage):
         while self.read(f"SELECT 1 FROM ({those}) LIMIT 1", *values):
             total += self.transact(lambda database: database.execute(deleting, values).rowcount)
         return total
+
+
+def _setting(key: str, value: object) -> Statement:
+    return "REPLACE INTO settings VALUES (?, ?)", (key, json.dumps(value))
 
 
 Store = Library

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from oddcam.library.media import write_media
 from oddcam.progress import Progress
-from oddcam.report.media import write_media
 from oddcam.report.page import write_page
 from oddcam.report.tables import media_listed_in, write_events, write_scores
 from oddcam.results import ScanResult

@@ -8,8 +8,8 @@ import numpy as np
 
 from oddcam.events.event import Event
 from oddcam.events.pictures import overlay
+from oddcam.library.media import heat_sheet_name
 from oddcam.report.html import data_url, render
-from oddcam.report.media import heat_sheet_name
 from oddcam.results import ScanResult, Scores
 from oddcam.video.picture import Scaler, fit_within
 from oddcam.video.recording import Recording
