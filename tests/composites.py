@@ -46,7 +46,11 @@ PED2_CYCLIST = Scene(
     0,
 )
 PLATFORM = split("field/platform.mp4", 0, 38, 65, 1)
+OFFICE = split("field/office.mp4", 0, 5, 17, 0)
 ROOM = split("ordinary/room.mp4", 0, 60, 100, 1)
+SHAKING = split("ordinary/shaking-camera.mp4", 0, 26, 51, 1)
+TREES = split("ordinary/waving-trees.mp4", 0, 28, 58, 0, rate=4)
+LEFT, REMOVED, CHANGED = ({"kind": k} for k in ("left-object", "removed-object", "scene-change"))
 
 
 class Composite(NamedTuple):
@@ -61,38 +65,82 @@ def incident(what, start, end, area, **expected):
     return {"what": what, "start": start, "end": end, "area": area, **expected}
 
 
+def all_at_once(cast, scene, stature, put_in, tinted, taken_out, waits_at=None):
+    """A box comes, a patch turns red, a suitcase goes, and a woman waits for the whole clip."""
+    end, height = scene.scan[2] - scene.scan[1], 0.42 * stature
+
+    def around(foot, height):
+        return [foot[0] - 0.4 * height, foot[1] - height, foot[0] + 0.4 * height, foot[1]]
+
+    effects = [
+        fx.thing(cast.box, put_in, height, start=2, light=0.8),
+        fx.tint(around(tinted, height), (150, 50, 50), start=2),
+        fx.thing(cast.suitcase, taken_out, 1.3 * height, end=2),
+    ]
+    incidents = [
+        incident("a box", 2, end, around(put_in, height), **LEFT),
+        incident("a red patch", 2, end, around(tinted, height), **LEFT),
+        incident("a suitcase goes", 2, end, around(taken_out, 1.3 * height), **REMOVED),
+    ]
+    if waits_at:
+        effects.append(fx.visitor(cast, waits_at, stature, 1, end, waiting=cast.reading))
+        incidents.append(incident("a woman", 1, end, around(waits_at, stature), label="person"))
+    return Composite(scene, effects, incidents, (fx.thing(cast.suitcase, taken_out, 1.3 * height),))
+
+
+def in_each_scene(cast):
+    """The same things in other scenes, each in a place that is mostly in sight."""
+
+    def ucsd(name, last, seconds):
+        learn = [(f"{name}/train/Train{number:03}.mp4", 0, seconds) for number in (3, 6, 11)]
+        return Scene(learn, (f"{name}/train/Train{last:03}.mp4", 0, seconds), 1)
+
+    scenes = {
+        "campus": (CAMPUS, 0.17, (0.3, 0.72), (0.88, 0.75), (0.1, 0.6), (0.72, 0.5)),
+        "garden": (GARDEN, 0.2, (0.2, 0.85), (0.45, 0.92), (0.65, 0.8), (0.85, 0.95)),
+        "platform": (PLATFORM, 0.25, (0.36, 0.8), (0.55, 0.6), (0.38, 0.5), (0.72, 0.84)),
+        "room": (ROOM, 0.45, (0.1, 0.95), (0.3, 0.45), (0.3, 0.8), (0.9, 0.8)),
+        "ped2": (ucsd("ped2", 14, 15), 0.17, (0.3, 0.92), (0.6, 0.42), (0.7, 0.9)),
+        "mall": (MALL, 0.22, (0.08, 0.55), (0.5, 0.9), (0.9, 0.6), (0.75, 0.95)),
+        "clouds": (CLOUDS, 0.18, (0.12, 0.9), (0.35, 0.9), (0.75, 0.9), (0.9, 0.8)),
+        "avenue": (AVENUE, 0.36, (0.15, 0.95), (0.4, 0.9), (0.62, 0.93), (0.88, 0.85)),
+        "trees": (TREES, 0.36, (0.15, 0.9), (0.5, 0.5), (0.15, 0.4), (0.8, 0.95)),
+        "shaking": (SHAKING, 0.28, (0.1, 0.9), (0.82, 0.2), (0.25, 0.95)),
+        "ped1": (ucsd("ped1", 20, 20), 0.2, (0.85, 0.75), (0.1, 0.5), (0.15, 0.92)),
+        "office": (OFFICE, 0.4, (0.25, 0.8), (0.52, 0.4), (0.5, 0.85)),
+    }
+    return {f"four-{name}": all_at_once(cast, *each) for name, each in scenes.items()}
+
+
 def composites(cast):
-    left, removed, changed = (
-        {"kind": kind} for kind in ("left-object", "removed-object", "scene-change")
-    )
     lying = np.ascontiguousarray(np.rot90(cast.standing[0])[::-1])
     colour_area = [0.3, 0.74, 0.37, 0.83]
     return {
         "bag-left": Composite(
             CAMPUS,
             [fx.visitor(cast, (0.76, 0.66), 0.16, 3, 2, leaves=cast.suitcase)],
-            [incident("a man leaves a suitcase", 5, 26, [0.73, 0.55, 0.85, 0.7], **left)],
+            [incident("a man leaves a suitcase", 5, 26, [0.73, 0.55, 0.85, 0.7], **LEFT)],
         ),
         "bag-damaged-packet": Composite(
             AVENUE,
             [fx.visitor(cast, (0.56, 0.72), 0.33, 4, 2, leaves=cast.suitcase)],
-            [incident("a suitcase, across damage", 6, 40, [0.54, 0.55, 0.67, 0.76], **left)],
+            [incident("a suitcase, across damage", 6, 40, [0.54, 0.55, 0.67, 0.76], **LEFT)],
             damaged_at=11,
         ),
         "box-put-in": Composite(
             PLATFORM,
             [fx.thing(cast.box, (0.36, 0.76), 0.1, start=3, light=0.8)],
-            [incident("a box appears", 3, 27, [0.29, 0.62, 0.43, 0.8], **left)],
+            [incident("a box appears", 3, 27, [0.29, 0.62, 0.43, 0.8], **LEFT)],
         ),
         "box-colour-only": Composite(
             CAMPUS,
             [fx.tint(colour_area, (150, 50, 50), start=3)],
-            [incident("a red box as bright as the lawn", 3, 26, colour_area, **left)],
+            [incident("a red box as bright as the lawn", 3, 26, colour_area, **LEFT)],
         ),
         "box-taken-out": Composite(
             ROOM,
             [fx.thing(cast.box, (0.13, 0.8), 0.22, end=8, light=0.8)],
-            [incident("a box goes", 8, 40, [0.04, 0.55, 0.22, 0.83], **removed)],
+            [incident("a box goes", 8, 40, [0.04, 0.55, 0.22, 0.83], **REMOVED)],
             while_learning=(fx.thing(cast.box, (0.13, 0.8), 0.22, light=0.8),),
         ),
         "loitering": Composite(
@@ -132,17 +180,17 @@ def composites(cast):
         "smoke": Composite(
             GARDEN,
             [fx.smoke(cast, (0.55, 0.7), 3)],
-            [incident("smoke rises", 3, 23, [0.45, 0, 0.8, 0.72], **changed)],
+            [incident("smoke rises", 3, 23, [0.45, 0, 0.8, 0.72], **CHANGED)],
         ),
         "fire": Composite(
             CLOUDS,
             [fx.fire(cast, (0.72, 0.55), 5)],
-            [incident("a fire at the building", 5, 30, [0.58, 0.2, 0.86, 0.62], **changed)],
+            [incident("a fire at the building", 5, 30, [0.58, 0.2, 0.86, 0.62], **CHANGED)],
         ),
         "puddle": Composite(
             AVENUE,
             [fx.puddle(cast, (0.6, 0.85), 4)],
-            [incident("water spreads", 4, 40, [0.38, 0.7, 0.82, 1], **changed)],
+            [incident("water spreads", 4, 40, [0.38, 0.7, 0.82, 1], **CHANGED)],
         ),
         "two-at-once": Composite(
             MOTORWAY,
@@ -167,9 +215,10 @@ def composites(cast):
 
 def write_cases(data, folder, names=()):
     """Writes the videos and `cases.json`, which `field_cases.read_cases` reads."""
+    cast = fx.Cast(data)
     cases = [
         write_case(data, folder, name, composite)
-        for name, composite in composites(fx.Cast(data)).items()
+        for name, composite in (composites(cast) | in_each_scene(cast)).items()
         if not names or name in names
     ]
     (folder / "cases.json").write_text(json.dumps(cases, indent=1))

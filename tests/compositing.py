@@ -40,9 +40,9 @@ def trimmed(sprite):
     return sprite[y : y + height, x : x + width]
 
 
-def dark_figure(image, background):
+def dark_figure(image, background, share=0.5):
     """The largest thing that is much darker than the background."""
-    darker = (image @ LUMA < 0.5 * (background @ LUMA)).astype(np.uint8)
+    darker = (image @ LUMA < share * (background @ LUMA)).astype(np.uint8)
     darker = cv2.morphologyEx(darker, cv2.MORPH_CLOSE, np.ones((len(image) // 30 | 1,) * 2))
     count, parts, statistics, _ = cv2.connectedComponentsWithStats(darker)
     largest = 1 + statistics[1:, cv2.CC_STAT_AREA].argmax() if count > 1 else -1
@@ -85,6 +85,15 @@ class Cast:
         return still + still[::-1]
 
     @cached_property
+    def reading(self):
+        """A woman with fair hair, who hardly moves."""
+        part = np.s_[:400:2, 400:560:2]
+        [empty] = self.frames("ordinary/room.mp4", 48, 48.1)
+        frames = self.frames("ordinary/room.mp4", 54, 64)
+        still = [dark_figure(each[part], empty[part], 0.7) for each in frames]
+        return still + still[::-1]
+
+    @cached_property
     def suitcase(self):
         [frame] = self.frames("field/platform.mp4", 151, 151.1)
         return patch(frame, (68, 116), (84, 113), (91, 116), (93, 150), (73, 153), (70, 150))
@@ -112,11 +121,13 @@ def paste(image, sprite, place, height, light=1.0):
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
     sprite = cv2.resize(sprite, None, fx=scale, fy=scale, interpolation=method)
     left = place[0] * image.shape[1] - sprite.shape[1] / 2
-    move = np.array([[1, 0, left], [0, 1, place[1] * len(image) - len(sprite)]])
-    placed = cv2.warpAffine(sprite, move, image.shape[1::-1])
-    x, y, width, height = cv2.boundingRect((placed[..., 3] > 0).astype(np.uint8))
-    within = np.s_[y : y + height, x : x + width]
-    blend(image[within], placed[within][..., :3] * light, placed[within][..., 3])
+    top = place[1] * len(image) - len(sprite)
+    x, y = max(int(left), 0), max(int(top), 0)
+    part = image[y : y + len(sprite) + 1, x : x + sprite.shape[1] + 1]
+    if part.size:
+        move = np.array([[1, 0, left - x], [0, 1, top - y]])
+        placed = cv2.warpAffine(sprite, move, part.shape[1::-1])
+        blend(part, placed[..., :3] * light, placed[..., 3])
 
 
 def coordinates(image, place):
@@ -151,14 +162,14 @@ def tint(area, colour, start):
     return effect
 
 
-def visitor(cast, place, height, arrives, stays, leaves=None):
+def visitor(cast, place, height, arrives, stays, leaves=None, waiting=None):
     """Walks in from the right, stands, and walks back. What he `leaves` he has brought along."""
 
     def effect(image, time):
         stature = height * len(image) / image.shape[1]
         walked = min(time - arrives, 0) + max(time - arrives - stays, 0)
         x = place[0] + abs(walked) * WALKING_SPEED * stature
-        poses = cast.walking if walked else cast.standing
+        poses = cast.walking if walked else waiting or cast.standing
         if leaves is not None:
             beside = (x if walked < 0 else place[0]) + 0.25 * stature
             paste(image, leaves, (beside, place[1]), 0.42 * height)
