@@ -32,6 +32,17 @@ def test_defaults_are_safe(load, tmp_path):
     assert not load(f"listen: 0.0.0.0\n{DOOR}").is_private
 
 
+def test_a_service_keeps_its_data_where_systemd_says(load, tmp_path, monkeypatch):
+    monkeypatch.setenv("STATE_DIRECTORY", f"{tmp_path / 'state'}:/var/lib/other")
+    assert load(DOOR).data == tmp_path / "state"
+    assert load(f"data: here\n{DOOR}").data == tmp_path / "here"
+    (tmp_path / "oddcam-data").mkdir()
+    assert load(DOOR).data == tmp_path / "oddcam-data"
+    (tmp_path / "state").mkdir()
+    (tmp_path / "state/events.sqlite").touch()
+    assert load(DOOR).data == tmp_path / "state"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_config_as_editors_save_it(load, encoding):
     assert load(f"---\n# Tür\n{DOOR}notify:\n".replace("\n", "\r\n"), encoding) == load(DOOR)
@@ -68,6 +79,10 @@ def test_the_documented_config_is_valid(load, monkeypatch):
         (f"{DOOR}    notify_hours: at night\n", "cameras.door.notify_hours: give hours"),
         (f"{DOOR}    ignore: 1,2 3,4\n", "cameras.door.ignore: a polygon needs"),
         (f"{DOOR}  door: rtsp://b/1\n", "cameras.door: is given twice"),
+        (f"{DOOR}  Door: rtsp://b/1\n", "door and Door differ only in case"),
+        (f"{DOOR}  yard: {{sensitivity: 2}}\n", "cameras.yard: needs a url, or a folder"),
+        (f"{DOOR}    fps: 5\n", "cameras.door: fps has no effect without recordings"),
+        (f"{DOOR}    clock_offset: '1:30'\n", "cameras.door.clock_offset: .* not a clock offset"),
         (f"{DOOR}token: ${{ABSENT}}\n", "token: the environment has no ABSENT"),
         (f"{DOOR}    username: me\n", "cameras.door.url: give the login in the URL, or"),
         (f"{DOOR}    ca_file: site.yaml\n", "cameras.door.ca_file: .* holds no certificate"),

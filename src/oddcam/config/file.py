@@ -10,7 +10,7 @@ import yaml
 from pydantic import ValidationError
 
 from oddcam.config.environment import expand, is_unexpanded
-from oddcam.config.site import Config
+from oddcam.config.site import DEFAULT_DATA, Config
 from oddcam.errors import UsageError
 from oddcam.video.address import Address
 
@@ -20,14 +20,19 @@ _NOTHING = {"", "~", "null", "Null", "NULL"}
 
 
 def load_config(
-    target: str, camera: Mapping[str, object] | None = None, **overrides: object
+    target: str | None, camera: Mapping[str, object] | None = None, **overrides: object
 ) -> Config:
-    """`target` is a YAML file or one camera's address.
+    """`target` is a YAML file, one camera's address, or None for no cameras.
 
     `overrides`, and the keys of that one `camera`, come from the command line.
     """
     keys = {name: value for name, value in (camera or {}).items() if value is not None}
-    if Path(target).suffix.lower() in {".yaml", ".yml"} and "://" not in target:
+    values: dict[str, Any]
+    if target is None:
+        if keys:
+            raise UsageError("that option is for a single camera, so give that camera's URL too")
+        origin, folder, values = "", Path(), {}
+    elif is_config(target):
         if keys:
             key = next(iter(keys))
             raise UsageError(
@@ -45,6 +50,8 @@ def load_config(
     given = {name: value for name, value in overrides.items() if value is not None}
     if "data" in given:
         given["data"] = Path(str(given["data"])).expanduser().absolute()
+    elif "data" not in values and (state := _state_directory(folder)):
+        given["data"] = state
     if "token" not in values and (token := os.environ.get("ODDCAM_TOKEN")):
         if is_unexpanded(token):
             raise UsageError("ODDCAM_TOKEN holds a placeholder, where the token itself should be")
@@ -58,6 +65,18 @@ def load_config(
         causes = {"extra_forbidden": "unknown key", "model_type": "needs keys under it"}
         cause = causes.get(first["type"], first["msg"].removeprefix("Value error, "))
         raise UsageError(f"{origin}{_shown(key)}{': ' * bool(key)}{cause}") from None
+
+
+def is_config(target: str) -> bool:
+    return Path(target).suffix.lower() in {".yaml", ".yml"} and "://" not in target
+
+
+def _state_directory(folder: Path) -> Path | None:
+    """systemd's folder for the service, unless the data has been in the default one so far."""
+    if not (state := os.environ.get("STATE_DIRECTORY", "").partition(":")[0]):
+        return None
+    is_in_use = Path(state, "events.sqlite").exists()
+    return Path(state) if is_in_use or not (folder / DEFAULT_DATA).is_dir() else None
 
 
 def _shown(key: str) -> str:

@@ -3,7 +3,7 @@
 import ipaddress
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, model_validator
@@ -14,6 +14,7 @@ from oddcam.config.frigate import Frigate
 from oddcam.config.notify import Notify
 from oddcam.video.sources import Timing
 
+DEFAULT_DATA = Path("oddcam-data")
 DEFAULT_PORT = 8750
 MOST_CAMERAS = 1000
 
@@ -25,7 +26,7 @@ class Retention(Section):
 
 class Config(Section):
     cameras: dict[str, Camera] = Field({}, max_length=MOST_CAMERAS)
-    data: NearPath = Field(Path("oddcam-data"), validate_default=True)
+    data: NearPath = Field(DEFAULT_DATA, validate_default=True)
     listen: str = "127.0.0.1"
     port: Port = DEFAULT_PORT
     token: Annotated[SecretStr, Field(min_length=12)] | None = None
@@ -53,6 +54,14 @@ class Config(Section):
             n: each if isinstance(each, dict) else {"url": each} for n, each in cameras.items()
         }
         return values | {"cameras": {n: each | {"name": n} for n, each in sections.items()}}
+
+    @model_validator(mode="after")
+    def _tells_cameras_apart(self) -> Self:
+        seen: dict[str, str] = {}
+        for name in self.cameras:
+            if (other := seen.setdefault(name.casefold(), name)) != name:
+                raise ValueError(f"cameras: {other} and {name} differ only in case; rename one")
+        return self
 
     @property
     def is_private(self) -> bool:

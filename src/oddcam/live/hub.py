@@ -19,6 +19,7 @@ from oddcam.live.housekeeping import Chore, chores, damage_notice
 from oddcam.live.shared_networks import serving
 from oddcam.live.supervisor import CameraSupervisor
 from oddcam.notify.notifier import Notifier
+from oddcam.notify.outbox import Outbox
 
 _SHUTDOWN_GRACE = 8.0  # seconds
 
@@ -27,23 +28,31 @@ _SHUTDOWN_GRACE = 8.0  # seconds
 class Hub:
     config: Config
     store: Store
-    notifier: Notifier
+    notifier: Notifier | None  # None under `review`
     cameras: dict[str, CameraSupervisor]  # by id
     chores: list[Chore]
     notice: str | None = None  # what cannot be seen, for want of pretrained weights
+
+    @property
+    def is_live(self) -> bool:
+        return self.notifier is not None
+
+    @property
+    def outboxes(self) -> list[Outbox]:
+        return self.notifier.outboxes if self.notifier else []
 
     def problems(self) -> list[str]:
         """What keeps oddcam itself from working now."""
         found = [f"events cannot be stored: {self.store.problem}"] if self.store.problem else []
         found += [chore.problem for chore in self.chores if chore.problem]
-        threads = *self.cameras.values(), *self.chores, *self.notifier.outboxes
+        threads = *self.cameras.values(), *self.chores, *self.outboxes
         return found + [f"{each.name} has stopped" for each in threads if not each.is_alive()]
 
     def notices(self) -> list[str]:
         """What the user should know, though a restart would not mend it."""
         return [damage_notice(path) for path in self.store.set_aside()[-1:]] + [
             f"notifications by {outbox.channel.name} are waiting: {outbox.problem}"
-            for outbox in self.notifier.outboxes
+            for outbox in self.outboxes
             if outbox.problem
         ]
 
@@ -89,6 +98,15 @@ def running(config: Config, page: str) -> Iterator[Hub]:
             deadline = time.monotonic() + _SHUTDOWN_GRACE
             for thread in threads:
                 thread.join(max(0, deadline - time.monotonic()))
+
+
+@contextmanager
+def reviewing(config: Config) -> Iterator[Hub]:
+    """Without cameras, alerts or pruning, so that a `watch` or a scan may use the library too."""
+    if not (config.data / "events.sqlite").is_file():
+        raise UsageError(f"{config.data}: is not a library; `oddcam scan -o` or `watch` makes one")
+    with closing(Store(config.data)) as store:
+        yield Hub(config, store, None, {}, [])
 
 
 def _checked_settings(camera: Camera) -> CameraSettings:

@@ -1,19 +1,18 @@
 """The page, and what is asked of the cameras."""
 
 import sqlite3
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
-from oddcam.detectors.detection import Kind
+from oddcam import __version__
 from oddcam.errors import UsageError
 from oddcam.features.areas import OutsideCropError
 from oddcam.live.hub import Hub
 from oddcam.live.supervisor import CameraSupervisor
-from oddcam.report.html import rendered
-from oddcam.web import alerts, events, monitoring, questions
+from oddcam.web import alerts, events, monitoring, page, questions
 
 Normalised = Annotated[float, Field(ge=0, le=1)]
 Polygon = Annotated[tuple[tuple[Normalised, Normalised], ...], Field(min_length=3, max_length=200)]
@@ -28,7 +27,7 @@ def create_app(hub: Hub) -> FastAPI:
     app = FastAPI(openapi_url=None)
     for module in events, questions, alerts, monitoring:
         app.include_router(module.routes(hub))
-    page = rendered("watch.html", "oddcam.web", kinds=get_args(Kind), notice=hub.notice)
+    app.include_router(page.routes())
 
     def supervisor_of(camera: str) -> CameraSupervisor:
         if camera not in hub.cameras:
@@ -40,9 +39,16 @@ def create_app(hub: Hub) -> FastAPI:
     def cannot_store(request: Request, error: Exception) -> Response:
         return JSONResponse({"detail": f"that could not be stored: {error}"}, 507)
 
-    @app.get("/")
-    def review() -> HTMLResponse:
-        return HTMLResponse(page)
+    @app.get("/api/site")
+    def site() -> dict[str, Any]:
+        config = hub.config
+        return {
+            "live": hub.is_live,
+            "timezone": config.timezone,
+            "needs_token": bool(config.token) or not config.is_private,
+            "notice": hub.notice,
+            "version": __version__,
+        }
 
     @app.get("/api/cameras")
     def cameras() -> dict[str, Any]:
