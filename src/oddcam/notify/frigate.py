@@ -22,7 +22,7 @@ class Timeline:
     def deliver(self, message: Message) -> None:
         if message["type"] != "event" or message.get("revision", 1) > 1:
             return
-        if time.time() - datetime.fromisoformat(message["started_at"]).timestamp() > _LATEST:
+        if time.time() - datetime.fromisoformat(message["alerted_at"]).timestamp() > _LATEST:
             cause = "it is too late, as Frigate takes only events that are happening now"
             raise UndeliveredError(cause, is_refusal=True)
         try:
