@@ -4,14 +4,13 @@ import base64
 import io
 from importlib import resources
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 from oddcam.arrays import Pixels
 from oddcam.clock import length
-from oddcam.detectors.detection import Kind
 
 
 def data_url(image: Pixels, image_format: str = "png") -> str:
@@ -44,4 +43,4 @@ def app_files() -> dict[str, str]:
 
 
 def app_page() -> str:
-    return rendered("watch.html", "oddcam.web", kinds=get_args(Kind), notice=None)
+    return rendered("app.html", modules=sorted(n for n in app_files() if n.endswith(".js")))
