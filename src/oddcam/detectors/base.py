@@ -42,6 +42,7 @@ class Detector(ABC, Generic[S]):
     settings_type: type[S]
     uses_networks = False  # whether it asks `networks.current()`, and so needs their weights
     needs_motion = False  # whether it sees nothing but motion, and so nothing in stills
+    resumes = True  # whether a scan may reuse the models and results that an earlier one kept
 
     def __init__(self, settings: S) -> None:
         self.settings = settings

@@ -105,7 +105,10 @@ class PaperDetector(Detector[S], Generic[S]):
         self._learn(map(self._blanked, footage.for_learning()), learning_rng, progress)
         runs = [run for run in footage.runs() if len(run) > self._looks_back]
         if not runs:
-            raise InputError("the recordings are too short to learn from: each is a single frame")
+            raise InputError(
+                "the recordings are too short to learn from: "
+                f"it takes runs of {self._looks_back + 1} frames"
+            )
         stills = [self._blanked(f).pixels for run in runs for f in run[:: 1 + len(runs) // 4]]
         self.background = np.median(stills, axis=0).astype(np.uint8)
         self._calibrate(runs, span or footage.seconds, progress)
