@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from oddcam.api import learn, scan, weights
     from oddcam.detectors import load
     from oddcam.detectors.base import Detector
+    from oddcam.detectors.custom import CustomDetector
     from oddcam.detectors.detection import Detection
     from oddcam.evaluation import Evaluation, evaluate
     from oddcam.events.event import Event
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "CustomDetector",
     "Detection",
     "Detector",
     "Evaluation",
@@ -51,6 +53,7 @@ _HOMES = {
     "api": ("learn", "scan", "weights"),
     "detectors": ("load",),
     "detectors.base": ("Detector",),
+    "detectors.custom": ("CustomDetector",),
     "detectors.detection": ("Detection",),
     "evaluation": ("Evaluation", "evaluate"),
     "events.event": ("Event",),

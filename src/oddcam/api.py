@@ -33,7 +33,7 @@ _LITTLE_FOOTAGE = 10.0  # seconds
 def learn(
     sources: Sources,
     *,
-    detector: str | None = None,
+    detector: detectors.Choice | None = None,
     settings: Mapping[str, object] | None = None,
     continuous: bool = False,
     one_camera: bool = False,
@@ -58,7 +58,7 @@ def scan(
     sources: Sources,
     model: Model | None = None,
     *,
-    detector: str | None = None,
+    detector: detectors.Choice | None = None,
     settings: Mapping[str, object] | None = None,
     output: StrPath | None = None,
     adapt: bool = False,
@@ -106,7 +106,7 @@ def scan(
         return find_events(Cache())
     folder = Path(output)
     with output_folder(folder, "scan", report.FILES) as scratch:
-        result = find_events(Cache(cache_folder(folder, "scan")))
+        result = find_events(Cache(cache_folder(folder, "scan") if chosen.resumes else None))
         report.write(result, recordings, scratch, folder, max_clips, progress)
     result.report = folder / report.PAGE
     return result
@@ -122,14 +122,14 @@ def weights(to: StrPath | None = None, *, progress: Progress = silent) -> list[P
 
 
 def choose_detector(
-    model: Model | None, detector: str | None, settings: Mapping[str, object] | None
+    model: Model | None, detector: detectors.Choice | None, settings: Mapping[str, object] | None
 ) -> Detector[Any]:
     """A private copy of `model`, or else a new `detector`."""
     if model is None:
         return detectors.create(detector, settings)
-    if detector is not None:
+    if isinstance(detector, str) or (detector and isinstance(model, Detector)):
         raise UsageError("give a model or a detector, not both: a model knows its detector")
-    learned = model if isinstance(model, Detector) else detectors.load(model)
+    learned = model if isinstance(model, Detector) else detectors.load(model, detector)
     return learned.copy(**settings or {})
 
 

@@ -156,10 +156,10 @@ def detectors(
     ] = None,
 ) -> None:
     """List the detectors, or the settings of one with their defaults."""
-    from oddcam.detectors import DETECTORS, create
+    from oddcam.detectors import available, create
 
     with session():
         if name:
             summaries.show_settings(create(name))
         else:
-            summaries.show_detectors(DETECTORS.values())
+            summaries.show_detectors(available())

@@ -1,6 +1,7 @@
 """The command that measures a detector."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,6 +13,8 @@ from oddcam.cli.app import app
 from oddcam.cli.options import parse_assignments
 from oddcam.cli.session import progress_bars, session
 
+_MISTAKES_SHOWN = 20
+
 
 @app.command()
 def evaluate(
@@ -19,17 +22,36 @@ def evaluate(
         str,
         Argument(
             metavar="DATASET",
-            help="A folder with train/, test/ and labels.csv, or UCSD or Avenue as downloaded.",
+            help="A folder with train/, test/ and labels.csv, or UCSD, Avenue or ShanghaiTech as "
+            "downloaded.",
             show_default=False,
         ),
     ],
     model: options.Model = None,
     detector: options.DetectorName = None,
+    scores: Annotated[
+        str | None,
+        Option(
+            "--scores",
+            metavar="PATH",
+            help="Measure another program's scores: a CSV file of clip,frame,score, or a folder "
+            "with CLIP.npy for each test clip.",
+        ),
+    ] = None,
+    threshold: Annotated[
+        float | None,
+        Option("--threshold", metavar="SCORE", help="With --scores: the least that is an alarm."),
+    ] = None,
     adapt: options.Adapt = False,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     output: Annotated[
         str | None,
-        Option("--output", "-o", metavar="DIR", help="Also write ROC plots and score maps here."),
+        Option(
+            "--output",
+            "-o",
+            metavar="DIR",
+            help="Also write pictures of the mistakes, ROC plots and score maps here.",
+        ),
     ] = None,
     settings: options.Settings = None,
     fps: options.Fps = None,
@@ -48,6 +70,8 @@ def evaluate(
                 model,
                 detector=detector,
                 settings=parse_assignments(settings),
+                scores=scores,
+                threshold=threshold,
                 output=output,
                 adapt=adapt,
                 fps=fps,
@@ -57,29 +81,29 @@ def evaluate(
         if as_json:
             typer.echo(json.dumps(result.figures()))
         else:
-            _show(result)
+            _show(result, output)
 
 
-def _show(result: "oddcam.Evaluation") -> None:
-    def percent(share: float | None) -> str:
-        return "-" if share is None else f"{100 * share:.1f}"
+def _show(result: "oddcam.Evaluation", output: str | None) -> None:
+    from oddcam.evaluation.page import PAGE
 
-    delay = "-" if result.median_delay is None else f"{result.median_delay:.1f}"
-    summaries.say(
+    say, mistakes = summaries.say, result.mistakes
+    say(
         f"{result.detector}{' --adapt' * result.adapt} on {result.dataset}: {result.frames} frames "
-        f"in {result.clips} clips, {result.clips_with_masks} with masks"
+        f"in {result.clips} clip{'s' * (result.clips > 1)}, {result.clips_with_masks} with masks"
     )
-    rows = {
-        "Frame AUC": percent(result.frame_auc),
-        "Frame EER": percent(result.frame_eer),
-        "Mean of the clips' AUCs": percent(result.mean_clip_auc),
-        "Pixel AUC": percent(result.pixel_auc),
-        "Pixel EER": percent(result.pixel_eer),
-        "Dual-pixel AUC": percent(result.dual_pixel_auc),
-        f"Labelled intervals caught, % of {result.intervals}": percent(result.intervals_caught),
-        "Normal frames inside events, %": percent(result.normal_frames_alarmed),
-        "False events an hour": f"{result.false_events_per_hour:.1f}",
-        "Median delay to the first alarm, s": delay,
-    }
-    for name, value in rows.items():
-        summaries.say(f"  {name:<38}{value:>7}")
+    for name, value in result.summary().items():
+        say(f"  {name:<38}{value:>7}")
+    if result.events is None:
+        say("For events, misses and false events, give --threshold.")
+    else:
+        say("Misses and false events:" if mistakes else "No misses, and no false events.")
+    for each in mistakes[:_MISTAKES_SHOWN]:
+        frames = f"frames {each.first_frame}-{each.last_frame}"
+        say(f"  {each.clip}  {frames:<17} {each.title}{f': {each.what}' * bool(each.what)}")
+    if len(mistakes) > _MISTAKES_SHOWN:
+        say(f"  and {len(mistakes) - _MISTAKES_SHOWN} more")
+    if output:
+        say(f"Each clip, with pictures: {Path(output) / PAGE}")
+    elif mistakes:
+        say("For pictures of them, give -o DIR.")

@@ -78,7 +78,7 @@ def show_detectors(detectors: Iterable[type[Detector[Any]]]) -> None:
 def show_settings(detector: Detector[Any]) -> None:
     say(f"{detector.name}: {detector.summary}")
     fields = detector.settings_type.model_fields.items()
-    _show_table((name, _as_typed(field.default), field.description) for name, field in fields)
+    _show_table((name, _as_typed(field.default), field.description or "") for name, field in fields)
 
 
 def _show_table(rows: Iterable[tuple[str, ...]]) -> None:

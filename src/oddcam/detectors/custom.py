@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -149,7 +149,7 @@ class CustomDetector(PaperDetector[Any]):
         if (mask := watched_mask(self.settings, frame, frame.pixels.shape)) is not None:
             chroma[mask == 0] = NEUTRAL
         values = {each.name: getattr(frame, each.name) for each in fields(Frame)}
-        return _ColourFrame(**values | {"picture": None}, chroma=chroma)
+        return replace(_ColourFrame(**values, chroma=chroma), picture=None)
 
     def _next_window(self, frame: Frame) -> Pixels | None:
         if frame.elapsed is None:

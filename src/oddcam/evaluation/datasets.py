@@ -9,12 +9,20 @@ from pathlib import Path
 import numpy as np
 
 from oddcam.errors import InputError, UsageError
-from oddcam.evaluation.labels import Interval, read_labels_csv, read_ucsd_labels
-from oddcam.evaluation.masks import Masks, matlab_masks, picture_masks, video_masks
-from oddcam.evaluation.metrics import runs_of
+from oddcam.evaluation.labels import Interval, intervals_of, read_labels_csv, read_ucsd_labels
+from oddcam.evaluation.masks import (
+    Masks,
+    matlab_masks,
+    numpy_masks,
+    picture_masks,
+    read_array,
+    video_masks,
+)
 from oddcam.video.listing import VIDEO_ENDINGS, visible_entries
 from oddcam.video.recording import Recording
 from oddcam.video.sources import find_recordings
+
+_TEST_FOLDERS = ("test", "testing", "testing_videos")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,12 +31,19 @@ class Clip:
     recording: Recording
     intervals: list[Interval]
     masks: Callable[[], Masks] | None
+    scene: str = ""  # where a data set has several cameras
+    labelled_frames: tuple[int, Path] | None = None  # where a file has a label for each frame
 
 
 @dataclass(frozen=True, slots=True)
 class Dataset:
     train: Path | None
     clips: list[Clip]
+
+    def training_clips(self, scene: str) -> list[Path]:
+        if self.train and scene:
+            return [each for each in visible_entries(self.train) if _scene(each.name) == scene]
+        return [self.train] if self.train else []
 
 
 def open_dataset(root: Path, fps: float | None = None) -> Dataset:
@@ -43,7 +58,11 @@ def open_dataset(root: Path, fps: float | None = None) -> Dataset:
         root = inside[0] if inside else root
     test = _test_folder(root)
     if test is None:
-        raise InputError(f"{root}: not a data set: it has no test or testing_videos folder")
+        raise InputError(
+            f"{root}: not a data set: it has no folder named {' or '.join(_TEST_FOLDERS)}"
+        )
+    if frame_labels := _child(test, "test_frame_mask"):
+        return _shanghaitech(root, test, frame_labels, fps)
     recordings = _by_name(test, fps)
     if labels := _child(root, "labels.csv"):
         clips = _own_layout(labels, _child(root, "masks"), recordings)
@@ -53,15 +72,16 @@ def open_dataset(root: Path, fps: float | None = None) -> Dataset:
         clips = _ucsd(ucsd[0], recordings)
     else:
         raise InputError(f"{root}: has no labels.csv (nor a UCSD label file in {test.name})")
-    return Dataset(_child(root, "train") or _child(root, "training_videos"), clips)
+    return Dataset(_child(root, "train", "training_videos", "training"), clips)
 
 
-def _child(folder: Path, name: str) -> Path | None:
-    return next((each for each in visible_entries(folder) if each.name.lower() == name), None)
+def _child(folder: Path, *names: str) -> Path | None:
+    entries = {each.name.lower(): each for each in visible_entries(folder)}
+    return next((entries[name] for name in names if name in entries), None)
 
 
 def _test_folder(root: Path) -> Path | None:
-    folder = _child(root, "test") or _child(root, "testing_videos")
+    folder = _child(root, *_TEST_FOLDERS)
     return folder if folder and folder.is_dir() else None
 
 
@@ -116,11 +136,33 @@ def _avenue(root: Path, recordings: dict[str, Recording]) -> list[Clip]:
         if not file.is_file():
             raise InputError(f"{file}: no such file, so {name} has no labels")
         is_anomalous = np.array([mask.any() for _, mask in matlab_masks(file)], bool)
-        intervals = [
-            Interval(first, last, True, str(file)) for first, last in runs_of(is_anomalous)
-        ]
+        intervals = intervals_of(is_anomalous, file)
         clips.append(Clip(name, recording, intervals, partial(matlab_masks, file)))
     return clips
+
+
+def _shanghaitech(root: Path, test: Path, frame_labels: Path, fps: float | None) -> Dataset:
+    training = _child(root, "training", "train")
+    train = training and (_child(training, "videos", "frames") or training)
+    # Test clips are folders of frames, and speeds only compare at the training videos' rate.
+    if fps is None and train and (interval := find_recordings(train)[0].metadata.interval):
+        fps = round(1 / interval, 2)
+    clips = []
+    for name, recording in _by_name(_child(test, "frames", "videos") or test, fps).items():
+        file = frame_labels / f"{name}.npy"
+        if not file.is_file():
+            raise InputError(f"{file}: no such file, so {name} has no labels")
+        flags = read_array(file, dimensions=1) > 0
+        pixels = test / "test_pixel_mask" / file.name
+        masks = partial(numpy_masks, pixels) if pixels.is_file() else None
+        intervals = intervals_of(flags, file)
+        clips.append(Clip(name, recording, intervals, masks, _scene(name), (len(flags), file)))
+    return Dataset(train, clips)
+
+
+def _scene(name: str) -> str:
+    """`01_0014` is a clip of scene 01."""
+    return name.partition("_")[0] if "_" in name else ""
 
 
 def _number(name: str) -> int:

@@ -1,135 +1,115 @@
-"""Comparing a scan's detections with a data set's labels, one clip at a time."""
+"""Comparing the scores of a data set's clips with its labels."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from oddcam.arrays import Floats, Ints
-from oddcam.detectors.detection import Detection
-from oddcam.errors import InputError
+from oddcam.arrays import Bools, Floats
 from oddcam.evaluation import metrics
-from oddcam.evaluation.datasets import Clip
-from oddcam.evaluation.metrics import ANOMALY, IGNORE, NORMAL, EventCounts, Hit
-from oddcam.evaluation.result import Evaluation
-from oddcam.results import ScanResult, Scores
-from oddcam.video.read_report import ReadReport
+from oddcam.evaluation.event_level import EventCounts
+from oddcam.evaluation.metrics import NORMAL, Hit, Roc, runs_of
+from oddcam.evaluation.region_level import RegionCounts, sweep_levels
+from oddcam.evaluation.result import ClassFigures, Evaluation
+from oddcam.evaluation.scored import Maps, ScoredClip
+from oddcam.progress import Progress, tracked
 
 
-class Evaluator:
-    """Heat maps are large, so only those of the clip in hand are kept."""
-
-    def __init__(self, clips: Sequence[Clip], maps_folder: Path | None) -> None:
-        self._clips = clips
-        self._maps_folder = maps_folder
-        self._source = 0
-        self._scores = Scores()
-        self._heat: list[Floats] = []
-        self._analysed: dict[int, Scores] = {}  # of the finished clips
-        self._hits: list[tuple[int, int, Hit, Hit]] = []  # source, frame, pixel and dual-pixel
-
-    def add(self, detection: Detection) -> None:
-        if detection.frame.source != self._source:
-            self._finish_clip()
-            self._source = detection.frame.source
-        self._scores.add(detection)
-        self._heat.append(_over_whole_view(detection))
-
-    def result(self, dataset: str, scan: ScanResult) -> Evaluation:
-        self._finish_clip()
-        frames = {
-            source: _every_frame(self._clips[source], analysed, scan.sources[source])
-            for source, analysed in self._analysed.items()
-        }
-        if not frames:
-            raise InputError(f"{dataset}: the test clips are too short to score")
-        events = EventCounts()
-        for source, (_, labels, times) in frames.items():
-            its = [(e.first_frame, e.last_frame) for e in scan.events if e.source_index == source]
-            events.add(labels, times, its)
-        scores, labels, _ = (np.concatenate(c) for c in zip(*frames.values(), strict=True))
-        masked_normal = np.concatenate(
-            [[], *(s[y == NORMAL] for n, (s, y, _) in frames.items() if self._clips[n].masks)]
-        )
-        hits = [hit for hit in self._hits if hit[1] < scan.sources[hit[0]].frames]
-        frame = metrics.frame_roc(scores, labels.astype(int))
-        pixel = metrics.roc([pixel for _, _, pixel, _ in hits], masked_normal)
-        dual = metrics.roc([dual for _, _, _, dual in hits], masked_normal)
-        by_clip = [c.auc for s, y, _ in frames.values() if (c := metrics.frame_roc(s, y))]
-        hours = sum(report.duration for report in scan.sources) / 3600
-        curves = {"frame": frame, "pixel": pixel, "dual_pixel": dual}
-        return Evaluation(
-            dataset=dataset,
-            detector=scan.detector.name,
-            adapt=scan.adapt,
-            complete=scan.complete,
-            clips=len(frames),
-            clips_with_masks=sum(bool(self._clips[source].masks) for source in frames),
-            frames=len(labels),
-            frame_auc=frame.auc if frame else None,
-            frame_eer=frame.eer if frame else None,
-            mean_clip_auc=_share(sum(by_clip), len(by_clip)),
-            pixel_auc=pixel.auc if pixel else None,
-            pixel_eer=pixel.eer if pixel else None,
-            dual_pixel_auc=dual.auc if dual else None,
-            events=len(scan.events),
-            intervals=events.intervals,
-            intervals_caught=_share(len(events.delays), events.intervals),
-            normal_frames_alarmed=_share(events.normal_frames_alarmed, events.normal_frames),
-            false_events_per_hour=events.false_events / hours,
-            median_delay=round(float(np.median(events.delays)), 6) if events.delays else None,
-            curves={name: curve for name, curve in curves.items() if curve},
-        )
-
-    def _finish_clip(self) -> None:
-        if not self._heat:
-            return
-        clip, analysed, heat = self._clips[self._source], self._scores, self._heat
-        self._scores, self._heat = Scores(), []
-        self._analysed[self._source] = analysed
-        for frame, mask in clip.masks() if clip.masks else ():
-            is_anomalous = any(i.is_anomaly and i.first <= frame <= i.last for i in clip.intervals)
-            if is_anomalous and mask.any():
-                hits = metrics.localisation(heat[_latest(analysed, frame)], mask)
-                self._hits.append((self._source, frame, *hits))
-        if self._maps_folder:
-            path = self._maps_folder / f"{clip.name}.npz"
-            path.parent.mkdir(parents=True, exist_ok=True)
-            np.savez(path, frame=analysed.frame, time=analysed.time, heat=np.stack(heat))
+def compare(
+    clips: Sequence[ScoredClip],
+    progress: Progress,
+    *,
+    dataset: str,
+    detector: str,
+    adapt: bool,
+    complete: bool,
+) -> Evaluation:
+    """The figures that need no threshold."""
+    scores = np.concatenate([clip.scores for clip in clips])
+    labels = np.concatenate([clip.labels for clip in clips])
+    frame = metrics.frame_roc(scores, labels)
+    by_clip = [c.auc for clip in clips if (c := metrics.frame_roc(clip.scores, clip.labels))]
+    located = _localisation([clip for clip in clips if clip.clip.masks and clip.maps], progress)
+    curves = {name: curve for name, curve in ({"frame": frame} | located).items() if curve}
+    areas = {name: curve.auc for name, curve in curves.items()}
+    classes = dict(_classes(clips, scores[labels == NORMAL]))
+    return Evaluation(
+        dataset=dataset,
+        detector=detector,
+        adapt=adapt,
+        complete=complete,
+        clips=len(clips),
+        clips_with_masks=sum(bool(clip.clip.masks) for clip in clips),
+        frames=len(labels),
+        frame_auc=areas.get("frame"),
+        frame_eer=frame.eer if frame else None,
+        mean_clip_auc=_share(sum(by_clip), len(by_clip)),
+        pixel_auc=areas.get("pixel"),
+        pixel_eer=curves["pixel"].eer if "pixel" in curves else None,
+        dual_pixel_auc=areas.get("dual_pixel"),
+        rbdc=areas.get("region"),
+        tbdc=areas.get("track"),
+        intervals=sum(each.intervals for each in classes.values()),
+        classes=classes,
+        curves=curves,
+    )
 
 
-def _over_whole_view(detection: Detection) -> Floats:
-    (rows, columns), (left, top, right, bottom) = detection.heat.shape, detection.frame.crop
-    down, across = rows / (bottom - top), columns / (right - left)
-    margins = np.array([(top * down, (1 - bottom) * down), (left * across, (1 - right) * across)])
-    return np.pad(detection.heat, margins.round().astype(int)) if margins.any() else detection.heat
+def with_events(result: Evaluation, clips: Sequence[ScoredClip]) -> Evaluation:
+    counts = EventCounts()
+    for clip in clips:
+        counts.add(clip)
+    delays = [delay for own in counts.delays.values() for delay in own]
+    hours = sum(clip.report.duration for clip in clips) / 3600
+    return replace(
+        result,
+        classes={
+            name: replace(each, intervals_caught=len(counts.delays.get(name, ())) / each.intervals)
+            for name, each in result.classes.items()
+        },
+        events=sum(len(clip.events) for clip in clips),
+        intervals_caught=_share(len(delays), result.intervals),
+        normal_frames_alarmed=_share(counts.normal_frames_alarmed, counts.normal_frames),
+        false_events_per_hour=sum(each.kind != "missed" for each in counts.mistakes) / hours,
+        median_delay=round(float(np.median(delays)), 6) if delays else None,
+        mistakes=counts.mistakes,
+    )
 
 
-def _latest(analysed: Scores, frames: int | Ints) -> Any:
-    """A frame that was not analysed keeps the last score before it."""
-    return (np.searchsorted(analysed.frame, frames, side="right") - 1).clip(min=0)
+def _classes(clips: Sequence[ScoredClip], normal: Floats) -> Iterator[tuple[str, ClassFigures]]:
+    for name in sorted({name for clip in clips for name in clip.classes}):
+        own = [(clip, clip.classes[name]) for clip in clips if name in clip.classes]
+        hits = [Hit.from_level(score) for clip, frames in own for score in clip.scores[frames]]
+        intervals, curve = sum(len(runs_of(frames)) for _, frames in own), metrics.roc(hits, normal)
+        yield name, ClassFigures(intervals, None, curve.auc if curve else None)
 
 
-def _every_frame(clip: Clip, analysed: Scores, report: ReadReport) -> tuple[Floats, Ints, Floats]:
-    """The score, the label and the time of each frame."""
-    frames, end = np.arange(report.frames), max(report.duration, analysed.time[-1])
-    times = np.interp(frames, [*analysed.frame, report.frames], [*analysed.time, end])
-    return np.asarray(analysed.score)[_latest(analysed, frames)], _labels(clip, report), times
+def _localisation(clips: Sequence[ScoredClip], progress: Progress) -> dict[str, Roc | None]:
+    """For clips that have both masks and maps."""
+    if not clips:
+        return {}
+    scores = np.concatenate([clip.own_scores for clip in clips])
+    regions = RegionCounts(sweep_levels(scores, (clip.maps() for clip in clips if clip.maps)))
+    hits: list[tuple[Hit, Hit]] = []
 
+    def anomalous(clip: ScoredClip, maps: Maps) -> Iterator[tuple[int, int, Bools]]:
+        """Masks are slow to read, so one pass serves the pixel levels as well."""
+        for frame, mask in clip.masks():
+            place = int(clip.latest[frame])
+            hits.append(metrics.localisation(np.asarray(maps[place], np.float64), mask))
+            yield frame, place, mask
 
-def _labels(clip: Clip, report: ReadReport) -> Ints:
-    labels = np.full(report.frames, NORMAL)
-    for first, last, is_anomaly, row in sorted(
-        clip.intervals, key=lambda each: not each.is_anomaly
-    ):
-        if last >= report.frames and report.complete:
-            raise InputError(
-                f"{row}: the label runs to frame {last}, "
-                f"but the frames of {clip.name} are 0 to {report.frames - 1}"
-            )
-        labels[first : last + 1] = ANOMALY if is_anomaly else IGNORE
-    return labels
+    for clip in tracked(clips, "Comparing with masks", progress):
+        maps = clip.maps() if clip.maps else ()
+        regions.add(maps, clip.latest[clip.labels == NORMAL], anomalous(clip, maps))
+    normal = np.concatenate([clip.scores[clip.labels == NORMAL] for clip in clips])
+    region, track = regions.curves()
+    return {
+        "pixel": metrics.roc([pixel for pixel, _ in hits], normal),
+        "dual_pixel": metrics.roc([dual for _, dual in hits], normal),
+        "region": region,
+        "track": track,
+    }
 
 
 def _share(part: float, whole: int) -> float | None:

@@ -4,8 +4,10 @@ import re
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from oddcam.arrays import Bools
@@ -51,3 +53,20 @@ def matlab_masks(path: Path) -> Masks:
         raise InputError(f"{path}: is damaged, or holds no volLabel masks") from None
     for frame, mask in enumerate(masks):
         yield frame, mask > 0
+
+
+def numpy_masks(path: Path) -> Masks:
+    """ShanghaiTech's `test_pixel_mask`: one array of (frames, height, width)."""
+    for frame, mask in enumerate(read_array(path, dimensions=3)):
+        yield frame, mask > 0
+
+
+def read_array(path: Path, dimensions: int | None = None) -> NDArray[Any]:
+    """A `.npy` file, mapped rather than read, since it may be larger than memory."""
+    try:
+        array: NDArray[Any] = np.lib.format.open_memmap(path, "r")
+    except (ValueError, EOFError):
+        raise InputError(f"{path}: is damaged, or is not a NumPy array of numbers") from None
+    if dimensions and array.ndim != dimensions:
+        raise InputError(f"{path}: must be {dimensions}-D, and has the shape {array.shape}")
+    return array
