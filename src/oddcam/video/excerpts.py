@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -21,7 +21,8 @@ from oddcam.video.formats import FORMATS, format_of
 from oddcam.video.picture import Picture
 from oddcam.video.read_report import ReadReport
 from oddcam.video.recording import Recording
-from oddcam.video.request import Request, merged
+from oddcam.video.request import Request, Span, merged
+from oddcam.video.sound import SoundPacket
 from oddcam.video.timing import Slot, Timeline
 
 _INDEXED = FORMATS["mov"], FORMATS["matroska"]  # their timestamps never start again
@@ -32,11 +33,6 @@ _LEAD = 0.5  # seconds of sound before a keyframe, for its decoder to settle
 _STALE = 2.0  # usual intervals between frames, after which a picture no longer shows the present
 _SAME = 1e-3  # seconds
 _DEFAULT_RATE = 25.0  # frames a second, as FFmpeg assumes
-
-
-class SoundPacket(NamedTuple):
-    time: float  # on the clock of the pictures
-    packet: Any
 
 
 class Excerpt:
@@ -58,10 +54,11 @@ class Excerpt:
         self._untimed: deque[list[Any]] = deque([[]])
 
     def slots(self) -> Iterator[Slot]:
-        """The packets of the first span, from the keyframe before it."""
+        """The packets of each span, from the keyframe before it."""
         return (slot for slot in needed(self._slots(), self._request) if slot)
 
-    def pictures(self) -> Iterator[Picture]:
+    def pictures(self, *, only_keyframes: bool = False) -> Iterator[Picture]:
+        """With `only_keyframes`, those that the spans' pictures are built on."""
         request = self._request
         with ExitStack() as stack:
             stream = self.video
@@ -69,6 +66,13 @@ class Excerpt:
                 stream = video_stream(stack.enter_context(open_file(Path(self._container.name))))
             tune(stream, request)
             decoder = Decoder(stream, ReadReport(""), trusts_order=self.trusts_order)
+            if only_keyframes:
+                for slot in self.slots():
+                    if slot.packet.is_keyframe:
+                        slot.is_wanted = True
+                        yield from decoder.pictures([slot])
+                        decoder.skip()
+                return
             decoded = request if self.trusts_order else Request([(0, request.spans[-1][1] + 2)])
             yield from decoder.pictures(needed(self._slots(), decoded))
 
@@ -143,24 +147,42 @@ def open_excerpt(recording: Recording, request: Request) -> Iterator[Excerpt]:
         with open_file(recording.path) as container:
             yield Excerpt(container, recording, request)
     except InputError as error:
-        raise InputError(f"{recording.path}: {error}") from None
+        raise InputError(f"{recording.source}: {error}") from None
+
+
+@contextmanager
+def open_part(
+    recording: Recording, *spans: Span
+) -> Iterator[tuple[Iterator[Picture], deque[SoundPacket] | None]]:
+    """The pictures of any recording, and the queue in which its sound collects if it has any."""
+    if recording.is_folder:
+        yield recording.pictures(Request(spans)), None
+    else:
+        with open_excerpt(recording, Request(spans)) as excerpt:
+            yield excerpt.pictures(), excerpt.sound if excerpt.audio else None
+
+
+def keyframes_before(recording: Recording, times: Sequence[float]) -> Iterator[Picture]:
+    """Each costs one frame's decoding. Times that share a keyframe get it once."""
+    with open_excerpt(recording, Request(_around(recording, times))) as excerpt:
+        yield from excerpt.pictures(only_keyframes=True)
 
 
 def pictures_at(recording: Recording, times: Sequence[float]) -> Iterator[tuple[float, Picture]]:
     """The picture on show at each of `times`, which are in order. Damaged ones are left out."""
-    if not times:
-        return
-    reach = _STALE * (recording.metadata.interval or 1 / _DEFAULT_RATE)
-    request = Request(merged((time - reach, time + reach) for time in times))
-    waiting = deque(times)
-    with ExitStack() as stack:
-        if recording.is_folder:
-            pictures = recording.pictures(request)
-        else:
-            pictures = stack.enter_context(open_excerpt(recording, request)).pictures()
+    reach, waiting = _reach(recording), deque(times)
+    with open_part(recording, *_around(recording, times)) as (pictures, _):
         for picture, following in pairwise(chain(pictures, [None])):
             assert picture is not None
             replaced = min(picture.time + reach, following.time - _SAME if following else math.inf)
             while waiting and waiting[0] < replaced:
                 if (time := waiting.popleft()) >= picture.time - reach:
                     yield time, picture
+
+
+def _reach(recording: Recording) -> float:
+    return _STALE * (recording.metadata.interval or 1 / _DEFAULT_RATE)
+
+
+def _around(recording: Recording, times: Sequence[float]) -> list[Span]:
+    return merged((time - _reach(recording), time + _reach(recording)) for time in times)

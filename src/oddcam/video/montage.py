@@ -3,7 +3,6 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -12,10 +11,11 @@ from oddcam.arrays import Size
 from oddcam.clock import length
 from oddcam.video.captions import Canvas
 from oddcam.video.clips import ClipWriter
-from oddcam.video.excerpts import SoundPacket, open_excerpt
+from oddcam.video.excerpts import open_part
 from oddcam.video.picture import Picture, fit_within
 from oddcam.video.recording import Recording, playback_step
-from oddcam.video.request import Request, Span
+from oddcam.video.request import Span
+from oddcam.video.sound import SoundPacket
 
 SEAM = 1.0  # seconds by which files may seem apart or to overlap, as names give whole seconds
 _MISSED = 3  # usual intervals without a frame, before that is a gap
@@ -62,9 +62,13 @@ class Montage:
         self._position = 0.0  # of that picture in the MP4
         self._interval = 0.0  # usual, in its recording
 
+    @property
+    def length(self) -> float:
+        return self._position + playback_step(self._interval)
+
     def add(self, part: Part) -> Iterator[tuple[Picture, float]]:
         """Yields each picture as it is written, with its position."""
-        with _opened(part) as (pictures, sound):
+        with open_part(part.recording, part.span) as (pictures, sound):
             yield from self._add(part, pictures, deque() if sound is None else sound)
 
     def close(self) -> None:
@@ -86,7 +90,7 @@ class Montage:
             self._clip.write(self._canvas.with_picture(picture, self._clock(time)), position)
             yield picture, position
         if shift is not None:
-            self._play(sound, shift, self._position + playback_step(self._interval))
+            self._play(sound, shift, self.length)
 
     def _play(self, sound: deque[SoundPacket], shift: float, until: float) -> None:
         while self._clip.sound and sound and sound[0].time + shift < until:
@@ -97,7 +101,7 @@ class Montage:
         """The position of the next picture, after a card if footage is missing before it."""
         if self._time is None:
             return 0.0
-        due, position = self._time + self._interval, self._position + playback_step(self._interval)
+        due, position = self._time + self._interval, self.length
         if time - due <= max(SEAM, _MISSED * self._interval):
             return position if is_first else self._position + playback_step(time - self._time)
         self.gaps.append(Gap(due, time, position))
@@ -114,18 +118,7 @@ def probe(parts: Sequence[Part]) -> tuple[Size | None, bool]:
     sizes, has_sound = [], False
     last = parts[-1]._replace(span=(max(parts[-1].span[0], parts[-1].span[1] - SEAM), math.inf))
     for part in *parts, last:
-        with _opened(part) as (pictures, sound):
+        with open_part(part.recording, part.span) as (pictures, sound):
             sizes += [picture.size for picture in islice(pictures, 1)]
             has_sound |= sound is not None
     return max(sizes, key=math.prod, default=None), has_sound
-
-
-@contextmanager
-def _opened(part: Part) -> Iterator[tuple[Iterator[Picture], deque[SoundPacket] | None]]:
-    """Its pictures, and the queue in which its sound collects if it has any."""
-    request = Request([part.span])
-    if part.recording.is_folder:
-        yield part.recording.pictures(request), None
-    else:
-        with open_excerpt(part.recording, request) as excerpt:
-            yield excerpt.pictures(), excerpt.sound if excerpt.audio else None

@@ -76,9 +76,7 @@ def copy_for_browsers(recording: Recording, span: Span, path: Path) -> Span | No
             for slot in _restamped(slots, excerpt, video):
                 output.mux(slot.packet)
             if sound:
-                for time, packet in excerpt.sound:
-                    if time < first.time + length:
-                        sound.add(packet, time - first.time)
+                sound.add_all(excerpt.sound, first.time, first.time + length)
                 sound.close(length)
     return first.time, first.time + length
 

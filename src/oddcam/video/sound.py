@@ -1,7 +1,8 @@
 """Sound of any kind as one AAC track, with each part at its own time."""
 
+from collections.abc import Iterable
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -12,6 +13,11 @@ from oddcam.arrays import Floats
 _RATE = 48_000  # samples a second
 _SLIP = round(0.03 * _RATE)  # samples; less is a timestamp's jitter, and mending it would click
 _NOTHING = np.zeros((2, 0), np.float32)
+
+
+class SoundPacket(NamedTuple):
+    time: float  # on the clock of the pictures
+    packet: Any
 
 
 class SoundTrack:
@@ -40,6 +46,12 @@ class SoundTrack:
             first = due
         self._fill(first)
         self._held = samples[:, self._written - first :]
+
+    def add_all(self, sound: Iterable[SoundPacket], start: float, end: float) -> None:
+        """What is heard from `start` to `end`, for a file that begins at `start`."""
+        for time, packet in sound:
+            if time < end:
+                self.add(packet, time - start)
 
     def close(self, time: float) -> None:
         self._fill(round(time * _RATE))
