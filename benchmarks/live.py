@@ -20,7 +20,7 @@ from speed import model
 
 import oddcam
 from oddcam.library.records import EventUpdate
-from oddcam.library.store import Store
+from oddcam.library.store import Library
 
 sys.path.append(str(ROOT / "tests"))
 import servers
@@ -90,7 +90,7 @@ def answers(stack, folder):
     (folder / "data").mkdir()
     now = time.time()
     with (
-        closing(Store(folder / "data")) as store,
+        closing(Library(folder / "data")) as store,
         store.batch(),
         patch("oddcam.library.database._MOST_WAITING", 10**6),
     ):

@@ -10,7 +10,7 @@ from live_fixtures import add_event
 from playwright.sync_api import expect
 from servers import Watch
 
-from oddcam.library.store import Store
+from oddcam.library.store import Library
 
 
 def test_the_released_store_is_migrated_whole_and_takes_labels(
@@ -20,7 +20,7 @@ def test_the_released_store_is_migrated_whole_and_takes_labels(
     path = shutil.copy(Path(__file__).parent / "released/0.1.0/events.sqlite", data)
     with closing(sqlite3.connect(path)) as released:
         before = released.execute("SELECT * FROM events").fetchall()
-    with closing(Store(data)) as store:
+    with closing(Library(data)) as store:
         assert [row[: len(before[0])] for row in store.read("SELECT * FROM events")] == before
         for ago, label in (20, "bicycle"), (10, "car"):
             others = {"presence": "where nothing usually moves"}

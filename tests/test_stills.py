@@ -6,12 +6,12 @@ from types import SimpleNamespace
 import av
 import numpy as np
 import pytest
+from oddcam.report.media import write_media
 from PIL import ExifTags, Image
 from scenes import assert_same_events
 from videos import write_video
 
 import oddcam
-from oddcam.report.media import write_media
 from oddcam.scanning import plan
 from oddcam.scanning.bursts import bursts_of
 from oddcam.video.footage import analysed_frames, whole

@@ -8,7 +8,7 @@ from live_fixtures import add_event
 from playwright.sync_api import expect
 from servers import Watch, WebServer, until
 
-from oddcam.library.store import Store
+from oddcam.library.store import Library
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +16,7 @@ def watch(tmp_path_factory, quiet, model_file):
     """An event an hour for five days, from two cameras in turn."""
     folder = tmp_path_factory.mktemp("web")
     (folder / "data").mkdir()
-    with closing(Store(folder / "data")) as store:
+    with closing(Library(folder / "data")) as store:
         for hours in range(120):
             start, kind = (
                 time.time() - 1800 - 3600 * hours,

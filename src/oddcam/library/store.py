@@ -15,7 +15,7 @@ from oddcam.library.recordings import Recordings
 from oddcam.library.retention_clock import RetentionClock
 from oddcam.library.track_rows import Tracks
 
-__all__ = ["Filter", "Library", "Store"]
+__all__ = ["Filter", "Library"]
 
 _AT_ONCE = 2000  # rows that one transaction deletes, so that other writers are not held up
 
@@ -80,6 +80,3 @@ class Library(Cameras, Events, Tracks, Recordings, Coverage):
 
 def _setting(key: str, value: object) -> Statement:
     return "REPLACE INTO settings VALUES (?, ?)", (key, json.dumps(value))
-
-
-Store = Library

@@ -20,8 +20,8 @@ from oddcam.events.event import Event
 from oddcam.events.linker import Linker
 from oddcam.failures import describe_failure
 from oddcam.features.areas import OutsideCropError
+from oddcam.library.camera_settings import CameraSettings
 from oddcam.library.records import CameraOverrides
-from oddcam.live.camera_settings import CameraSettings
 from oddcam.live.checkpoint import Checkpoint
 from oddcam.live.feed import Capture, Feed
 from oddcam.live.hub_link import HubLink

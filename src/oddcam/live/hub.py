@@ -12,9 +12,9 @@ from oddcam import detectors
 from oddcam.config.camera import Camera
 from oddcam.config.site import Config
 from oddcam.errors import UsageError
+from oddcam.library.camera_settings import CameraSettings
 from oddcam.library.records import CameraOverrides
-from oddcam.library.store import Store
-from oddcam.live.camera_settings import CameraSettings
+from oddcam.library.store import Library
 from oddcam.live.housekeeping import Chore, chores, damage_notice
 from oddcam.live.shared_networks import serving
 from oddcam.live.supervisor import CameraSupervisor
@@ -27,7 +27,7 @@ _SHUTDOWN_GRACE = 8.0  # seconds
 @dataclass(frozen=True, slots=True)
 class Hub:
     config: Config
-    store: Store
+    store: Library
     notifier: Notifier | None  # None under `review`
     cameras: dict[str, CameraSupervisor]  # by id
     chores: list[Chore]
@@ -69,7 +69,7 @@ def running(config: Config, page: str) -> Iterator[Hub]:
             stack.enter_context(FileLock(config.data / "lock", blocking=False))
         except Timeout:
             raise UsageError(f"{config.data}: another oddcam watch is using this folder") from None
-        store = stack.enter_context(closing(Store(config.data)))
+        store = stack.enter_context(closing(Library(config.data)))
         store.end_ongoing()
         notifier = stack.enter_context(closing(Notifier(config, store, page)))
         notifier.set_cameras(list(config.cameras.values()))
@@ -105,7 +105,7 @@ def reviewing(config: Config) -> Iterator[Hub]:
     """Without cameras, alerts or pruning, so that a `watch` or a scan may use the library too."""
     if not (config.data / "events.sqlite").is_file():
         raise UsageError(f"{config.data}: is not a library; `oddcam scan -o` or `watch` makes one")
-    with closing(Store(config.data)) as store:
+    with closing(Library(config.data)) as store:
         yield Hub(config, store, None, {}, [])
 
 

@@ -18,10 +18,10 @@ from oddcam.config.camera import Camera
 from oddcam.config.site import Config
 from oddcam.failures import describe_failure
 from oddcam.features.areas import Area
+from oddcam.library.camera_settings import CameraSettings
 from oddcam.library.records import CameraOverrides, EventUpdate
-from oddcam.library.store import Store
+from oddcam.library.store import Library
 from oddcam.live.camera import run_camera
-from oddcam.live.camera_settings import CameraSettings
 from oddcam.live.learning_footage import request_learning
 from oddcam.live.messages import Command, Report, Status
 from oddcam.notify.notifier import Notifier
@@ -51,7 +51,7 @@ class CameraSupervisor(threading.Thread):
         config: Config,
         camera: Camera,
         settings: CameraSettings,
-        store: Store,
+        store: Library,
         notifier: Notifier,
         networks: NetworkServer,
     ) -> None:

@@ -11,7 +11,7 @@ from oddcam.clock import DAY
 from oddcam.config.camera import Camera
 from oddcam.config.site import Config
 from oddcam.library.records import EventUpdate, reasons_json
-from oddcam.library.store import Store
+from oddcam.library.store import Library
 from oddcam.notify.arming import Arming
 from oddcam.notify.channel import Channel, Message
 from oddcam.notify.frigate import Timeline
@@ -22,7 +22,7 @@ from oddcam.video.wall_clock import in_zone, parse_zone
 
 
 class Notifier:
-    def __init__(self, config: Config, store: Store, page: str) -> None:
+    def __init__(self, config: Config, store: Library, page: str) -> None:
         self._config = config
         self._page = page
         self._last_sent: dict[tuple[str, str], float] = {}

@@ -8,7 +8,7 @@ from collections import deque
 
 from oddcam.backoff import Backoff
 from oddcam.failures import describe_failure
-from oddcam.library.store import Store
+from oddcam.library.store import Library
 from oddcam.notify.channel import Channel, Message, UndeliveredError
 
 _MOST_HELD = 100  # messages whose text is kept in memory
@@ -28,7 +28,7 @@ def _as_undelivered(error: Exception) -> UndeliveredError:
 
 
 class Outbox(threading.Thread):
-    def __init__(self, channel: Channel, store: Store, keep_for: float) -> None:
+    def __init__(self, channel: Channel, store: Library, keep_for: float) -> None:
         super().__init__(name=f"the {channel.name} outbox", daemon=True)
         self.channel = channel
         self.delivered = 0
