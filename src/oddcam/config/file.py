@@ -149,5 +149,5 @@ class _Values:
                 shared |= value
             elif keys or not key.startswith("x-"):  # a place for anchors
                 own[key] = value
-        is_camera_list = keys == ("cameras",)
+        is_camera_list = keys in {("cameras",), ("frigate", "cameras")}
         return shared | {k: v for k, v in own.items() if v is not None or is_camera_list}

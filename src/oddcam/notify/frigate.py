@@ -20,15 +20,24 @@ class Timeline:
         self._api = FrigateApi(config)
 
     def deliver(self, message: Message) -> None:
-        if message["type"] != "event" or message.get("revision", 1) > 1:
-            return
-        if time.time() - datetime.fromisoformat(message["alerted_at"]).timestamp() > _LATEST:
-            cause = "it is too late, as Frigate takes only events that are happening now"
-            raise UndeliveredError(cause, is_refusal=True)
         try:
-            self._api.create_event(message["camera_name"], _LABEL, message["kind"], _LENGTH)
+            if message["type"] == "test":
+                self._post_test()
+            elif message["type"] == "event" and message.get("revision", 1) == 1:
+                self._post_event(message)
         except InputError as error:
             raise UndeliveredError(str(error)) from None
 
     def close(self) -> None:
         """It keeps no connection."""
+
+    def _post_test(self) -> None:
+        if (camera := next(iter(self._api.cameras()), None)) is None:
+            raise UndeliveredError("it has no camera to put an event on")
+        self._api.create_event(camera, _LABEL, "test", _LENGTH)
+
+    def _post_event(self, message: Message) -> None:
+        if time.time() - datetime.fromisoformat(message["alerted_at"]).timestamp() > _LATEST:
+            cause = "it is too late, as Frigate takes only events that are happening now"
+            raise UndeliveredError(cause, is_refusal=True)
+        self._api.create_event(message["camera_name"], _LABEL, message["kind"], _LENGTH)
