@@ -1,6 +1,7 @@
 """A camera's rules: what its user already knows that they want to be told of."""
 
 import re
+from collections.abc import Set
 from datetime import datetime, time, timedelta
 from typing import Annotated
 
@@ -15,7 +16,7 @@ _DAY_GROUPS = {"weekdays": "mon-fri", "weekend": "sat-sun", "weekends": "sat-sun
 _LABEL_GROUPS = {"people": {PERSON}, "vehicle": VEHICLES, "animal": ANIMALS}
 
 
-def _words(value: object) -> list[str]:
+def words_of(value: object) -> list[str]:
     """Of a list, or of text with commas."""
     listed = value if isinstance(value, list | tuple) else [] if value is None else [value]
     return [
@@ -23,16 +24,20 @@ def _words(value: object) -> list[str]:
     ]
 
 
-def _labels(value: object) -> tuple[str, ...]:
-    names: set[str] = set()
-    for word in _words(value):
-        known = {**_LABEL_GROUPS, **{name: {name} for name in MOVERS}}
-        forms = (word, word.removesuffix("s"), word.removesuffix("es"))
-        if not (meant := next((known[form] for form in forms if form in known), None)):
-            choices = ", ".join(sorted(known.keys() - {"people"}))
-            raise ValueError(f"nothing that moves is labelled {word!r}; choose from {choices}")
-        names |= meant
-    return tuple(sorted(names))
+def labels_among(labels: Set[str]) -> BeforeValidator:
+    """It also takes plurals, and groups such as `vehicle`."""
+    known = {**_LABEL_GROUPS, **{name: {name} for name in labels}}
+
+    def meant_by(word: str) -> Set[str]:
+        for form in word, word.removesuffix("s"), word.removesuffix("es"):
+            if form in known:
+                return known[form]
+        choices = ", ".join(sorted(known.keys() - {"people"}))
+        raise ValueError(f"{word!r} is not a label here; choose from {choices}")
+
+    return BeforeValidator(
+        lambda value: tuple(sorted({name for word in words_of(value) for name in meant_by(word)}))
+    )
 
 
 def _day(word: str) -> int:
@@ -44,7 +49,7 @@ def _day(word: str) -> int:
 
 def _days(value: object) -> tuple[str, ...]:
     numbers: set[int] = set()
-    for word in _words(value):
+    for word in words_of(value):
         ends = [
             _day(end) for end in re.split(r"\s*[-–]\s*", _DAY_GROUPS.get(word, word), maxsplit=1)
         ]
@@ -63,7 +68,7 @@ class Rule(Section):
 
     name: str = Field(min_length=1, max_length=100, coerce_numbers_to_str=True)
     area: NearArea = ()
-    labels: Annotated[tuple[str, ...], BeforeValidator(_labels)] = ()
+    labels: Annotated[tuple[str, ...], labels_among(MOVERS)] = ()
     stay: Annotated[Seconds, AfterValidator(_short_enough)] = 0
     hours: Hours = ()
     days: Annotated[tuple[str, ...], BeforeValidator(_days)] = ()
