@@ -13,6 +13,8 @@ from scenes import Scene, runner
 from videos import X264, write_video
 
 from oddcam.library.records import EventUpdate
+from oddcam.library.store import Library
+from oddcam.notify.arming import Arming
 
 LIKE_A_CAMERA = X264 | {"bf": "0", "g": "10"}
 OVERLAY = {
@@ -62,6 +64,11 @@ def rtsp(keep, tmp_path):
 @pytest.fixture
 def broker(keep, tmp_path):
     return keep(servers.mosquitto(program("mosquitto"), tmp_path))
+
+
+@pytest.fixture
+def arming(keep, tmp_path_factory):
+    return Arming(keep(Library(tmp_path_factory.mktemp("arming"))))
 
 
 class Disk:

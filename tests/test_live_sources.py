@@ -28,7 +28,6 @@ from oddcam.config.camera import Camera
 from oddcam.config.mqtt import Mqtt
 from oddcam.live.feed import Feed
 from oddcam.network import Trust, is_local, ssl_context
-from oddcam.notify.arming import Arming
 from oddcam.notify.channel import UndeliveredError
 from oddcam.notify.mqtt import Broker
 from oddcam.notify.webhook import Webhook
@@ -147,7 +146,9 @@ def test_a_cameras_certificate_is_checked_and_the_error_names_the_cure(
     captures_from(url)
 
 
-def test_a_webhook_and_a_broker_trust_what_a_camera_does(keep, pki, system_trusts, tmp_path):
+def test_a_webhook_and_a_broker_trust_what_a_camera_does(
+    keep, pki, system_trusts, arming, tmp_path
+):
     hook = keep(WebServer(pki.server))
     port = keep(servers.mosquitto(program("mosquitto"), tmp_path, pki.server)).port
 
@@ -159,7 +160,7 @@ def test_a_webhook_and_a_broker_trust_what_a_camera_does(keep, pki, system_trust
                 return "not connected" not in str(error) and str(error)
 
         config = Mqtt(host="127.0.0.1", port=port, tls=True, **keys)
-        with closing(Broker(config, Arming())) as broker:
+        with closing(Broker(config, arming)) as broker:
             return outcome(Webhook(SecretStr(hook.url), config.trust)), until(
                 lambda: outcome(broker)
             )

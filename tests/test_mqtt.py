@@ -11,7 +11,6 @@ from servers import Subscriber, until
 
 from oddcam.config.camera import Camera
 from oddcam.config.mqtt import Mqtt
-from oddcam.notify.arming import Arming
 from oddcam.notify.channel import UndeliveredError
 from oddcam.notify.home_assistant import Backlog
 from oddcam.notify.mqtt import Broker
@@ -71,10 +70,10 @@ def listener(keep, broker):
 
 
 @pytest.fixture
-def start(keep, broker, listener):
-    def start(*names, arming=None, topic="oddcam"):
+def start(keep, broker, listener, arming):
+    def start(*names, topic="oddcam"):
         config, before = Mqtt(host="127.0.0.1", port=broker.port, topic=topic), statuses(topic)
-        oddcam = keep(Broker(config, arming or Arming()))
+        oddcam = keep(Broker(config, arming))
         oddcam.set_cameras(map(camera, names))
         until(
             lambda: statuses(topic) > before and all(listener.on(device(n, topic)) for n in names)
@@ -87,13 +86,12 @@ def start(keep, broker, listener):
     return start
 
 
-def test_the_switch_and_the_snooze_work_both_ways(start, listener, caplog):
+def test_the_switch_and_the_snooze_work_both_ways(start, listener, arming, caplog):
     def shown():
         return json.loads(listener.on(switch["state_topic"])[-1])
 
-    arming = Arming()
     publish(listener, "oddcam/door/snooze/set", "1d", retain=True)  # left by some other program
-    oddcam = start("door", "yard", arming=arming)
+    oddcam = start("door", "yard")
     parts = json.loads(listener.on(device("door"))[-1])["components"]
     switch, button = parts["armed"], parts["snooze"]
     for topic, wrong in ("door/armed", "maybe"), ("door/snooze", "-1"), ("shed/armed", "OFF"):
@@ -136,7 +134,7 @@ def test_the_newest_picture_and_the_state_outlast_a_restart_of_the_broker(start,
     until(lambda: retained(broker.port) == before)
 
 
-def test_events_are_repeated_for_a_home_assistant_that_was_away(start, listener):
+def test_events_are_repeated_for_a_home_assistant_that_was_away(start, listener, arming):
     def ids():
         return [json.loads(each)["id"] for each in listener.on("oddcam/door/event")]
 
@@ -147,7 +145,7 @@ def test_events_are_repeated_for_a_home_assistant_that_was_away(start, listener)
         publish(listener, "oddcam/door/armed/set", "OFF" if arming.get("door").armed else "ON")
         until(lambda: len(listener.on("oddcam/door/arming")) > before)
 
-    oddcam = start("door", arming=(arming := Arming()))
+    oddcam = start("door")
     send(oddcam, event("sync"))  # after which all that it had to announce has been sent
     until(ids)
     announce("offline")

@@ -199,8 +199,8 @@ def test_a_thread_that_meets_an_unexpected_error_reports_it_and_goes_on(tmp_path
             pass
 
     answers = ["s3cret", "1"]
-    with closing(Library(tmp_path)) as store, closing(Outbox(Channel(), store, DAY)) as outbox:
-        outbox.post({"id": "a"})
+    with closing(Library(tmp_path)) as store, closing(Outbox(Channel(), store)) as outbox:
+        outbox.post({"id": "a", "type": "test"})
         until(lambda: outbox.channel.delivered)
     stop, texts = threading.Event(), ["s3cret"]
     (chore := Chore("count", lambda: int(texts[0]), 0.01, stop)).start()

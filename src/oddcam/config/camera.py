@@ -23,6 +23,7 @@ from oddcam.config.fields import (
     accepted_by,
     folder_of,
 )
+from oddcam.config.notify import Kinds, Labels
 from oddcam.config.rules import Rules
 from oddcam.detectors.settings import Sensitivity
 from oddcam.network import Trust
@@ -62,6 +63,8 @@ class Camera(TlsSection):
     ignore: NearArea = ()
     rules: Rules = ()
     notify_hours: Hours | None = None
+    notify_kinds: Kinds | None = None
+    notify_labels: Labels | None = None
     real_time: bool = True  # for a file: otherwise it is replayed as fast as it can be analysed
     learn_for: Annotated[Seconds, Field(ge=5)] = 3600
     timezone: Zone | None = None  # the site's by default

@@ -39,22 +39,20 @@ class Hub:
 
     @property
     def outboxes(self) -> list[Outbox]:
-        return self.notifier.outboxes if self.notifier else []
+        return list(self.notifier.outboxes) if self.notifier else []
 
     def problems(self) -> list[str]:
         """What keeps oddcam itself from working now."""
         found = [f"events cannot be stored: {self.store.problem}"] if self.store.problem else []
         found += [chore.problem for chore in self.chores if chore.problem]
-        threads = *self.cameras.values(), *self.chores, *self.outboxes
+        threads = *self.cameras.values(), *self.chores
+        found += self.notifier.problems() if self.notifier else []
         return found + [f"{each.name} has stopped" for each in threads if not each.is_alive()]
 
     def notices(self) -> list[str]:
         """What the user should know, though a restart would not mend it."""
-        return [damage_notice(path) for path in self.store.set_aside()[-1:]] + [
-            f"notifications by {outbox.channel.name} are waiting: {outbox.problem}"
-            for outbox in self.outboxes
-            if outbox.problem
-        ]
+        found = [damage_notice(path) for path in self.store.set_aside()[-1:]]
+        return found + (self.notifier.notices() if self.notifier else [])
 
 
 @contextmanager

@@ -5,6 +5,10 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+from oddcam.library.store import Library
+
+_SETTING = "arming"
+
 
 class ArmingState(NamedTuple):
     armed: bool = True
@@ -18,8 +22,10 @@ class ArmingState(NamedTuple):
 class Arming:
     """By camera id. Any thread may call it."""
 
-    def __init__(self) -> None:
-        self._states: dict[str, ArmingState] = {}
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        stored = library.setting(_SETTING) or {}
+        self._states = {camera: ArmingState(*state) for camera, state in stored.items()}
         self._subscribers: list[Callable[[str], None]] = []
         self._lock = threading.Lock()
 
@@ -35,9 +41,16 @@ class Arming:
         with self._lock:
             armed = self.get(camera).armed if armed is None else armed
             self._states[camera] = ArmingState(armed, time.time() + snooze if snooze else None)
+            self._library.put_setting(_SETTING, self._states)
         for subscriber in self._subscribers:
             subscriber(camera)
         return self.get(camera)
+
+    def forget(self, camera: str) -> None:
+        """So that a later camera with the same id begins armed."""
+        with self._lock:
+            if self._states.pop(camera, None):
+                self._library.put_setting(_SETTING, self._states)
 
     def subscribe(self, callback: Callable[[str], None]) -> None:
         """It is given the camera after each `set`, on the caller's thread."""
