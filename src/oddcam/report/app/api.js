@@ -19,16 +19,21 @@ async function request(method, path, body) {
   if (answer.ok) return value;
   if (answer.status === 401) isSignedOut.set(true);
   const { detail = `oddcam answered with error ${answer.status}` } = value ?? {};
-  const words = Array.isArray(detail) ? detail.map(({ loc, msg }) => `${loc.at(-1)}: ${msg}`).join("; ") : detail;
+  const words = Array.isArray(detail)
+    ? detail.map(({ loc, msg }) => `${loc.at(-1)}: ${msg}`).join("; ")
+    : detail;
   throw Object.assign(new Error(words), { status: answer.status });
 }
 
-export const given = (values) => Object.fromEntries(Object.entries(values).filter(([, value]) => (value ?? "") !== ""));
+export const given = (values) =>
+  Object.fromEntries(Object.entries(values).filter(([, value]) => (value ?? "") !== ""));
 
 // A tag for paths: each value in one stays a single part of it.
 export const path = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
 
-const source = report ? embeddedSource(report) : (where, query) => request("GET", `${where}?${new URLSearchParams(query)}`);
+const source = report
+  ? embeddedSource(report)
+  : (where, query) => request("GET", `${where}?${new URLSearchParams(query)}`);
 export const get = async (where, query = {}) => source(where, given(query));
 
 export async function send(method, where, body) {
@@ -43,7 +48,8 @@ export function media(url, version) {
   return `.${url}${version === undefined ? "" : `${url.includes("?") ? "&" : "?"}v=${version}`}`;
 }
 
-export const pictureOf = (camera, version) => camera.picture ?? media(path`/api/cameras/${camera.id}/picture.jpg`, version);
+export const pictureOf = (camera, version) =>
+  camera.picture ?? media(path`/api/cameras/${camera.id}/picture.jpg`, version);
 
 // An answer that is kept up to date. Nothing is asked while `where` is null.
 export function useGet(where) {
@@ -53,14 +59,19 @@ export function useGet(where) {
 const PAGE = 48;
 const LARGEST_PAGE = 480;
 
-// The `items` of a paged list, loaded again with each `refresh`. `query` is called each time, since "the last hour" moves.
+// The `items` of a paged list, loaded again with each `refresh`. `query` is called each time, since
+// "the last hour" moves.
 export function useList(name, key, query, refresh) {
   const [[wanted, wantedFor], setWanted] = useState([PAGE]);
   const count = wantedFor === JSON.stringify(key) ? wanted : PAGE;
   async function load() {
     let [items, page] = [[], {}];
     do {
-      page = await get(name, { ...query(), before: page.next, limit: Math.min(LARGEST_PAGE, count - items.length) });
+      page = await get(name, {
+        ...query(),
+        before: page.next,
+        limit: Math.min(LARGEST_PAGE, count - items.length),
+      });
       items = items.concat(page[name]);
     } while (page.next && items.length < count);
     return { ...page, items };
@@ -70,7 +81,8 @@ export function useList(name, key, query, refresh) {
   return { items: [], ...value, error, isLoaded: Boolean(value), more };
 }
 
-// Runs slow work on the server, and gives its `state`, progress and `result`. Another `body`, or null, cancels it.
+// Runs slow work on the server, and gives its `state`, progress and `result`.
+// Another `body`, or null, cancels it.
 export function useJob(kind, body, attempt = 0) {
   const key = body && JSON.stringify([kind, body, attempt]);
   const [job, setJob] = useState({});

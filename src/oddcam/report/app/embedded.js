@@ -27,7 +27,10 @@ export function embeddedSource({ site, cameras, extent, events, lanes }) {
 
   function listed({ order = "time", before = 0, limit, ...query }) {
     const all = matching(query).sort(ORDERS[order]);
-    return { events: all.slice(before, before + limit), next: before + limit < all.length ? before + limit : null };
+    return {
+      events: all.slice(before, before + limit),
+      next: before + limit < all.length ? before + limit : null,
+    };
   }
 
   function inSteps({ steps, ...query }) {
@@ -35,7 +38,8 @@ export function embeddedSource({ site, cameras, extent, events, lanes }) {
     const step = (until - since) / steps;
     function fill(values, start, end, change) {
       const last = Math.min(steps - 1, Math.floor((end - since) / step));
-      for (let at = Math.max(0, Math.floor((start - since) / step)); at <= last; at++) values[at] = change(values[at]);
+      for (let at = Math.max(0, Math.floor((start - since) / step)); at <= last; at++)
+        values[at] = change(values[at]);
     }
     function lane({ camera, spans, runs }) {
       const [scores, counts] = [Array(steps).fill(null), Array(steps).fill(0)];
@@ -44,15 +48,29 @@ export function embeddedSource({ site, cameras, extent, events, lanes }) {
       }
       // A score holds until the next, but not through damage or a pause.
       const isAnalysed = Array(steps).fill(false);
-      for (const { start, end, state } of spans) if (state === "analysed") fill(isAnalysed, start, end, () => true);
-      for (const { start, end } of matching({ ...query, camera })) fill(counts, start, end, (count) => count + 1);
-      return { camera, scores: scores.map((score, n) => (isAnalysed[n] ? score : null)), events: counts, spans: spans.filter(({ start, end }) => end >= since && start <= until) };
+      for (const { start, end, state } of spans)
+        if (state === "analysed") fill(isAnalysed, start, end, () => true);
+      for (const { start, end } of matching({ ...query, camera }))
+        fill(counts, start, end, (count) => count + 1);
+      return {
+        camera,
+        scores: scores.map((score, n) => (isAnalysed[n] ? score : null)),
+        events: counts,
+        spans: spans.filter(({ start, end }) => end >= since && start <= until),
+      };
     }
     return { step, lanes: lanes.map(lane) };
   }
 
   const labels = [...new Set(events.map(({ label }) => label).filter(Boolean))].sort();
-  const answers = { site: () => site, cameras: () => ({ cameras }), extent: () => extent, labels: () => ({ labels }), events: listed, lanes: inSteps };
+  const answers = {
+    site: () => site,
+    cameras: () => ({ cameras }),
+    extent: () => extent,
+    labels: () => ({ labels }),
+    events: listed,
+    lanes: inSteps,
+  };
   return (where, query) => {
     const answer = answers[where]?.(query) ?? events.find(({ id }) => where === `events/${id}`);
     if (!answer) throw Object.assign(new Error("no such event"), { status: 404 });

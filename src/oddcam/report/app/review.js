@@ -3,22 +3,26 @@
 import { get, hasServer, send, useList } from "./api.js";
 import { Cards, EventCard, useStepping } from "./cards.js";
 import { EventPlayer } from "./event-player.js";
-import { during, Filters, LabelFilter, sharedKey, sharedQuery } from "./filters.js";
+import { Choice, Filters, LabelFilter } from "./filters.js";
+import { attempt, Empty, Notice } from "./notices.js";
 import { useEffect, useRef } from "./preact-hooks.js";
+import { during, sharedKey, sharedQuery } from "./query.js";
 import { RecordingPlayer } from "./recording-player.js";
 import { filter, go, isOpen, open, route } from "./route.js";
 import { useLibrary } from "./state.js";
 import { Timeline } from "./timeline.js";
-import { attempt, Button, Empty, html, Notice, Select, Tabs } from "./ui.js";
-import { counted, KINDS, stateOf } from "./words.js";
+import { Button, Heading, html, Select, Tabs } from "./ui.js";
+import { counted, isTroubled, KINDS, stateOf } from "./words.js";
 
 const SHOWN = {
-  "": ["All", {}],
-  unreviewed: ["Unreviewed", { reviewed: false }],
-  reviewed: ["Reviewed", { reviewed: true }],
-  starred: ["Starred", { starred: true }],
-  near: ["Near misses", { near_misses: true }],
+  "": { text: "All" },
+  unreviewed: { text: "Unreviewed", query: { reviewed: false } },
+  reviewed: { text: "Reviewed", query: { reviewed: true } },
+  starred: { text: "Starred", query: { starred: true } },
+  near: { text: "Near misses", query: { near_misses: true } },
 };
+const TABS = Object.entries(SHOWN).map(([value, { text }]) => [value, text]);
+const REASONS = [["", "Any reason"], ...Object.entries(KINDS)];
 const BY_SCORE = ["score", "Most unusual first"];
 const BY_TIME = ["time", "Newest first"];
 const ORDERS = hasServer ? [BY_TIME, BY_SCORE] : [BY_SCORE, ["oldest", "Oldest first"], BY_TIME];
@@ -29,89 +33,107 @@ export function Review() {
   const { revision } = useLibrary();
   const { kind, show, order = ORDERS[0][0] } = chosen;
   const filters = [...sharedKey(chosen), kind, show];
-  const query = () => ({ ...sharedQuery(chosen), kind, ...SHOWN[show]?.[1] });
-  const events = useList("events", [filters, order], () => ({ ...query(), order }), revision);
-  const items = useKeptOpen(events.items, chosen.event);
-  const hasRoom = events.isLoaded && !events.next && !show;
-  const near = useList("events", hasRoom ? filters : null, () => ({ ...query(), near_misses: true, order: "score" }), revision);
-  const stepping = useStepping("event", [...items, ...near.items], events.next ? events : near);
+  const query = () => ({ ...sharedQuery(chosen), kind, ...SHOWN[show]?.query });
+  const listed = useList("events", [filters, order], () => ({ ...query(), order }), revision);
+  const events = { ...listed, items: useKeptOpen(listed.items, chosen.event) };
+  const areAllShown = events.isLoaded && !events.next && !show;
+  const nearQuery = () => ({ ...query(), near_misses: true, order: "score" });
+  const near = useList("events", areAllShown ? filters : null, nearQuery, revision);
+  const stepping = useStepping("event", [...events.items, ...near.items], events.next ? events : near);
+  useReportOpening(events.items[0]);
 
-  // A report opens on its first event, where there is room for the player beside the cards.
-  const isLoaded = events.isLoaded && items.length > 0;
-  const hasOpened = useRef(hasServer);
-  useEffect(() => {
-    if (!isLoaded || hasOpened.current) return;
-    hasOpened.current = true;
-    if (!isOpen(chosen) && matchMedia("(width > 900px)").matches) go({ event: items[0].id }, { replace: true });
-  }, [isLoaded]);
-
-  async function pick(camera, time, reach) {
-    const around = { ...query(), ...during(time - reach, time + reach), camera: camera.id, limit: NEAREST_OF };
-    const away = ({ start, end }) => Math.max(start - time, time - end, 0);
-    const [nearest] = (await get("events", around)).events.sort((a, b) => away(a) - away(b));
-    // An event too short to aim within plays from its start.
-    if (nearest) open({ event: nearest.id, at: !away(nearest) && nearest.end - nearest.start > 2 * reach ? time.toFixed(2) : null });
-    else open({ on: camera.id, at: time.toFixed(2) });
-  }
-
-  const card = (event) => html`<${EventCard} key=${event.id} event=${event} />`;
-  const unreviewed = hasServer ? items.filter((event) => !event.reviewed && !event.near_miss).map(({ id }) => id) : [];
-  const markAll = () => attempt(() => send("PATCH", "events", { ids: unreviewed, reviewed: true }));
-  const count = counted(items.length, show === "near" ? "near miss" : "event");
+  const pick = (...where) => attempt(() => playNearest(query(), ...where));
+  const chooseTab = (value) => filter({ show: value });
   return html`
     <header class="top">
-      ${hasServer && html`<${Tabs} label="Show" value=${show} options=${Object.entries(SHOWN).map(([value, [text]]) => [value, text])} onChange=${(value) => filter({ show: value })} />`}
+      ${hasServer && html`<${Tabs} label="Show" value=${show} options=${TABS} onChange=${chooseTab} />`}
       <${Filters} own=${["kind"]}>
         <${LabelFilter} />
-        <${Select} id="kind" label="Reason" value=${kind} options=${[["", "Any reason"], ...Object.entries(KINDS)]} onChange=${(value) => filter({ kind: value })} />
+        <${Choice} name="kind" label="Reason" options=${REASONS} />
       <//>
     </header>
     <${Trouble} />
-    <${Timeline} filters=${filters} query=${query} onPick=${(...where) => attempt(() => pick(...where))} />
+    <${Timeline} filters=${filters} query=${query} onPick=${pick} />
     <div class="split">
       <section aria-label="Events">
-        ${items.length > 0 && html`
-          <header class="row">
-            <h2 id="count" class="spacer">${events.next ? `The first ${count}` : count}</h2>
-            ${unreviewed.length > 0 && html`<${Button} icon="check" look="plain" onClick=${markAll}>Mark ${unreviewed.length} reviewed<//>`}
-            <${Select} id="order" label="Order" value=${order} options=${ORDERS} onChange=${(value) => go({ order: value })} />
-          </header>`}
-        ${events.isLoaded && !items.length && html`<${NoEvents} show=${show} isFiltered=${filters.slice(0, -1).some(Boolean)} />`}
-        <${Cards} id="events" list=${{ ...events, items }} card=${card} />
+        ${events.items.length > 0 && html`<${ListHeading} events=${events} show=${show} order=${order} />`}
+        ${events.isLoaded && !events.items.length && html`
+          <${NoEvents} show=${show} isFiltered=${filters.slice(0, -1).some(Boolean)} />`}
+        <${Cards} id="events" list=${events} card=${EventCard} />
         ${near.items.length > 0 && html`
-          <header><h2>Near misses</h2><small>Not events: each camera's most unusual moments under the alarm threshold.</small></header>
-          <${Cards} id="near-misses" list=${near} card=${card} />`}
+          <${Heading} title="Near misses"
+            note="Not events: each camera's most unusual moments under the alarm threshold." />
+          <${Cards} id="near-misses" list=${near} card=${EventCard} />`}
       </section>
-      ${chosen.event ? html`<${EventPlayer} id=${chosen.event} at=${chosen.at} stepping=${stepping} />`
-        : chosen.on && html`<${RecordingPlayer} camera=${chosen.on} at=${Number(chosen.at)} />`}
+      ${chosen.event && html`<${EventPlayer} id=${chosen.event} at=${chosen.at} stepping=${stepping} />`}
+      ${!chosen.event && chosen.on && html`<${RecordingPlayer} camera=${chosen.on} at=${Number(chosen.at)} />`}
     </div>`;
+}
+
+// The event within `reach` seconds of `time`, or else the recording.
+async function playNearest(query, camera, time, reach) {
+  const around = { ...query, ...during(time - reach, time + reach), camera: camera.id, limit: NEAREST_OF };
+  const away = ({ start, end }) => Math.max(start - time, time - end, 0);
+  const [nearest] = (await get("events", around)).events.sort((a, b) => away(a) - away(b));
+  if (!nearest) return open({ on: camera.id, at: time.toFixed(2) });
+  const isAimedWithin = !away(nearest) && nearest.end - nearest.start > 2 * reach;
+  open({ event: nearest.id, at: isAimedWithin ? time.toFixed(2) : null });
+}
+
+// A report opens on its first event, where there is room for the player beside the cards.
+function useReportOpening(first) {
+  const isDone = useRef(hasServer);
+  useEffect(() => {
+    if (!first || isDone.current) return;
+    isDone.current = true;
+    const hasRoom = matchMedia("(width > 900px)").matches;
+    if (hasRoom && !isOpen(route.get())) go({ event: first.id }, { replace: true });
+  }, [first]);
 }
 
 // Opening an event reviews it, which takes it off the Unreviewed list. It keeps its place while it is open.
 function useKeptOpen(items, id) {
   const last = useRef([]);
   const place = last.current.findIndex((event) => event.id === id);
-  const hasLeft = route.get().show && place >= 0 && !items.some((event) => event.id === id);
-  const before = new Set(last.current.slice(0, place).map((event) => event.id));
-  const kept = () => items.toSpliced(items.findLastIndex((event) => before.has(event.id)) + 1, 0, { ...last.current[place], reviewed: true });
-  last.current = hasLeft ? kept() : items;
+  if (route.get().show !== "unreviewed" || place < 0 || items.some((event) => event.id === id)) {
+    last.current = items;
+  } else {
+    const earlier = new Set(last.current.slice(0, place).map((event) => event.id));
+    const index = items.findLastIndex((event) => earlier.has(event.id)) + 1;
+    last.current = items.toSpliced(index, 0, { ...last.current[place], reviewed: true });
+  }
   return last.current;
+}
+
+function ListHeading({ events: { items, next }, show, order }) {
+  const ids = hasServer ? items.filter((each) => !each.reviewed && !each.near_miss).map(({ id }) => id) : [];
+  const markAll = () => attempt(() => send("PATCH", "events", { ids, reviewed: true }));
+  const count = counted(items.length, show === "near" ? "near miss" : "event");
+  return html`
+    <${Heading} id="count" title=${next ? `The first ${count}` : count}>
+      ${ids.length > 0 && html`
+        <${Button} icon="check" look="plain" onClick=${markAll}>Mark ${ids.length} reviewed<//>`}
+      <${Select} id="order" label="Order" value=${order} options=${ORDERS}
+        onChange=${(value) => go({ order: value })} />
+    <//>`;
 }
 
 // A quiet list must not hide that a camera is not watching.
 function Trouble() {
-  const troubled = useLibrary().cameras.filter(({ state }) => state === "offline" || state === "blind");
-  return troubled.length > 0 && html`
-    <${Notice} id="trouble">${troubled.map((camera) => html`<p><strong>${camera.name}</strong> · ${stateOf(camera)[0]}</p>`)}<//>`;
+  const troubled = useLibrary().cameras.filter(isTroubled);
+  const line = (camera) => html`<p><strong>${camera.name}</strong> · ${stateOf(camera)[0]}</p>`;
+  return troubled.length > 0 && html`<${Notice} id="trouble">${troubled.map(line)}<//>`;
 }
 
 function NoEvents({ show, isFiltered }) {
   const { site, cameras } = useLibrary();
-  const learning = cameras.filter(({ state }) => state === "learning");
-  if (isFiltered || (show && show !== "unreviewed")) return html`<${Empty} icon="filters" title="Nothing matches these filters" />`;
+  if (isFiltered || (show && show !== "unreviewed")) {
+    return html`<${Empty} icon="filters" title="Nothing matches these filters" />`;
+  }
   if (show) return html`<${Empty} icon="check" title="Nothing left to review" />`;
-  const text = learning.length
-    ? `${counted(learning.length, "camera")} still learning what is usual. A camera raises no events until it has learned.`
+  const learning = cameras.filter(({ state }) => state === "learning").length;
+  const text = learning
+    ? `${counted(learning, "camera")} still learning what is usual. Until then, a camera raises no events.`
     : "Nothing that was analysed scored above the alarm threshold. The timeline shows what was analysed.";
   return html`<${Empty} icon="review" title=${site.live ? "No events yet" : "No events"}><p>${text}</p><//>`;
 }

@@ -50,7 +50,10 @@ export function useLoaded(key, load, refresh) {
     run.isBusy = true;
     while (run.isDue && current.current === run) {
       run.isDue = false;
-      const outcome = await latest.current().then((value) => ({ value, error: null }), (error) => ({ error }));
+      const outcome = await latest.current().then(
+        (value) => ({ value, error: null }),
+        (error) => ({ error }),
+      );
       if (current.current === run) setLoaded((old) => ({ ...(old.run === run && old), ...outcome, run }));
     }
     run.isBusy = false;
@@ -80,7 +83,8 @@ export function useKeys(actions) {
   useLayoutEffect(() => {
     function onKey(press) {
       const action = latest.current[press.key?.toLowerCase()];
-      const isTaken = press.target.matches?.("input:not([type=checkbox])") || document.querySelector("dialog[open]");
+      const isTaken =
+        press.target.matches?.("input:not([type=checkbox])") || document.querySelector("dialog[open]");
       if (!action || isTaken || press.ctrlKey || press.metaKey || press.altKey) return;
       press.preventDefault(); // a list that has the focus would jump to that letter
       action();

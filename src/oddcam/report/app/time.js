@@ -16,7 +16,8 @@ let zone = { name: null, offsetText: null };
 export function setZone(name) {
   name ??= new Intl.DateTimeFormat().resolvedOptions().timeZone;
   if (name === zone.name) return;
-  const format = !/^[+-]/.test(name) && new Intl.DateTimeFormat("en", { timeZone: name, timeZoneName: "longOffset" });
+  const format =
+    !/^[+-]/.test(name) && new Intl.DateTimeFormat("en", { timeZone: name, timeZoneName: "longOffset" });
   zone = { name, offsetText: (time) => (format ? format.format(time * 1000) : name) };
 }
 
@@ -27,8 +28,12 @@ function offsetAt(time) {
 
 export function zoneAt(time) {
   const offset = offsetAt(time);
-  const utc = offset ? `UTC${offset < 0 ? "−" : "+"}${elapsed(Math.abs(offset)).replace(/(:00){1,2}$/, "")}` : "UTC";
-  return zone.name.includes("/") && !zone.name.startsWith("Etc/") ? `${zone.name.replaceAll("_", " ")}, ${utc}` : utc;
+  const utc = offset
+    ? `UTC${offset < 0 ? "−" : "+"}${elapsed(Math.abs(offset)).replace(/(:00){1,2}$/, "")}`
+    : "UTC";
+  return zone.name.includes("/") && !zone.name.startsWith("Etc/")
+    ? `${zone.name.replaceAll("_", " ")}, ${utc}`
+    : utc;
 }
 
 const toWall = (time) => time + offsetAt(time);
@@ -50,7 +55,9 @@ export const clock = (time) => toInput(time).slice(-8);
 
 export function elapsed(length) {
   const whole = Math.floor(length + 1e-6);
-  const [minutes, rest] = [Math.floor(whole / MINUTE) % 60, whole % MINUTE].map((part) => String(part).padStart(2, "0"));
+  const [minutes, rest] = [Math.floor(whole / MINUTE) % 60, whole % MINUTE].map((part) =>
+    String(part).padStart(2, "0"),
+  );
   return whole < HOUR ? `${Number(minutes)}:${rest}` : `${Math.floor(whole / HOUR)}:${minutes}:${rest}`;
 }
 
@@ -85,7 +92,11 @@ export function ticks(start, end, most) {
     // Short steps keep their length through a change of the clocks, so a repeated hour shows twice.
     const time = isDated(start) && step > HOUR ? fromWall(wall) : wall - offset;
     const isDay = isDated(start) && (step >= DAY || toWall(time) % DAY === 0);
-    const text = !isDated(start) ? elapsed(time) : isDay ? day(time) : clock(time).slice(0, step < MINUTE ? 8 : 5);
+    const text = !isDated(start)
+      ? elapsed(time)
+      : isDay
+        ? day(time)
+        : clock(time).slice(0, step < MINUTE ? 8 : 5);
     found.push({ time, text, isDay });
   }
   return found;

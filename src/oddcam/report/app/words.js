@@ -1,6 +1,6 @@
 // One word for each thing, on cards and in filters alike.
 
-import { elapsed, isDated, moment } from "./time.js";
+import { duration, elapsed, isDated, moment } from "./time.js";
 
 export const KINDS = {
   speed: "Speed",
@@ -26,8 +26,10 @@ export const COVERAGE = {
 };
 
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-export const sentence = (text) => (text.startsWith("oddcam") ? text : capital(text)) + (/[.?!]$/.test(text) ? "" : ".");
-export const counted = (count, thing) => `${count.toLocaleString("en")} ${thing}${count === 1 ? "" : thing.endsWith("s") ? "es" : "s"}`;
+export const sentence = (text) =>
+  (text.startsWith("oddcam") ? text : capital(text)) + (/[.?!]$/.test(text) ? "" : ".");
+export const counted = (count, thing) =>
+  `${count.toLocaleString("en")} ${thing}${count === 1 ? "" : thing.endsWith("s") ? "es" : "s"}`;
 
 // Rounding must not lift a score that is under the threshold onto it.
 export const scoreText = (score) => (score < 1 ? Math.min(score, 0.99) : score).toFixed(2);
@@ -39,11 +41,19 @@ export function began({ start, source, offset }) {
   return isDated(start) || !source ? moment(start) : `${elapsed(offset)} in ${fileName(source)}`;
 }
 
+export function lengthOf({ start, end, ongoing, near_miss }) {
+  if (near_miss) return "Near miss";
+  return ongoing ? "Going on" : duration(end - start);
+}
+
+export const isTroubled = ({ state }) => state === "offline" || state === "blind";
+
 // A camera's state in words, and the tone of its colour.
 export function stateOf({ state, problem, learned, provisional, alarm, waiting }) {
   if (!state || state === "stored") return ["Not being watched", "quiet"];
   if (state === "following" && problem) return [capital(problem), "warning"];
-  if (state === "following") return waiting ? [`Scanning, ${counted(waiting, "file")} to go`, "busy"] : ["Following its recordings", "good"];
+  if (state === "following" && waiting) return [`Scanning, ${counted(waiting, "file")} to go`, "busy"];
+  if (state === "following") return ["Following its recordings", "good"];
   if (state === "offline") return [`Offline: ${problem}`, "bad"];
   if (state === "blind") return [`Cannot see: ${problem}`, "warning"];
   if (state === "learning") return [`Learning, ${Math.floor(learned * 100)}%`, "busy"];
