@@ -22,29 +22,47 @@ if TYPE_CHECKING:
     from oddcam.evaluation import Evaluation, evaluate
     from oddcam.events.event import Event
     from oddcam.explanation import Explanation, explain
+    from oddcam.library.answers import Change, SimilarTrack, StoredEvent, Track
+    from oddcam.library.export import Export
+    from oddcam.marking import list_events, mark, rename_camera
+    from oddcam.questions import changes, export, search, similar
     from oddcam.results import ScanResult
+    from oddcam.web import review
 
 __version__ = "0.1.0"
 __all__ = [
+    "Change",
     "CustomDetector",
     "Detection",
     "Detector",
     "Evaluation",
     "Event",
     "Explanation",
+    "Export",
     "InputError",
     "ModelError",
     "OddcamError",
     "OddcamWarning",
     "ScanResult",
+    "SimilarTrack",
+    "StoredEvent",
+    "Track",
     "UnreadWarning",
     "UsageError",
     "WeightsError",
+    "changes",
     "evaluate",
     "explain",
+    "export",
     "learn",
+    "list_events",
     "load",
+    "mark",
+    "rename_camera",
+    "review",
     "scan",
+    "search",
+    "similar",
     "weights",
 ]
 
@@ -58,7 +76,12 @@ _HOMES = {
     "evaluation": ("Evaluation", "evaluate"),
     "events.event": ("Event",),
     "explanation": ("Explanation", "explain"),
+    "library.answers": ("Change", "SimilarTrack", "StoredEvent", "Track"),
+    "marking": ("list_events", "mark", "rename_camera"),
+    "library.export": ("Export",),
+    "questions": ("changes", "export", "search", "similar"),
     "results": ("ScanResult",),
+    "web": ("review",),
 }
 
 

@@ -1,23 +1,33 @@
 """`learn`, `scan` and `weights`: one call for each job."""
 
+import os
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any, TypeAlias, Unpack
+from typing import Any, NamedTuple, TypeAlias, Unpack
 
 from oddcam import detectors, report
+from oddcam.config.file import is_config, load_config
+from oddcam.config.site import Config
 from oddcam.detectors.base import Detector
 from oddcam.errors import InputError, OddcamWarning, UnreadWarning, UsageError
+from oddcam.library.media import MAX_CLIPS
+from oddcam.library.site_cameras import register
+from oddcam.library.store import Library
 from oddcam.output import cache_folder, output_folder
 from oddcam.perception import networks
 from oddcam.progress import Progress, counting, silent
 from oddcam.results import ScanResult
+from oddcam.scanning import cameras as grouping
 from oddcam.scanning.cache import Cache
-from oddcam.scanning.cameras import are_distinct, by_camera
+from oddcam.scanning.into_library import LibraryCamera, scan_into, site_camera
+from oddcam.scanning.known_cameras import identify
 from oddcam.scanning.learning import THOROUGH, Learning
-from oddcam.scanning.scanner import Scanner
-from oddcam.scanning.views import OTHER_SHAPE
+from oddcam.scanning.scanner import Assignment, Scanner
+from oddcam.scanning.site import SET_IN_CONFIG, site_recordings
 from oddcam.scanning.workers import workers_at
 from oddcam.video.footage import whole
 from oddcam.video.read_report import ReadReport
@@ -64,7 +74,7 @@ def scan(
     adapt: bool = False,
     continuous: bool = False,
     one_camera: bool = False,
-    max_clips: int = report.MAX_CLIPS,
+    max_clips: int = MAX_CLIPS,
     ray: str | None = None,
     seed: int = 0,
     progress: Progress = silent,
@@ -72,44 +82,108 @@ def scan(
 ) -> ScanResult:
     """Find what is unusual in `sources`. Without a `model`, learn each camera in them first.
 
-    `model` is a detector or a model file, and is left as it is. With `output`, the scores, the
-    events and the report are written into that folder, and what an earlier scan into it has
-    finished is not done again. `ray` is the address of a cluster to do the work on.
+    `model` is a detector or a model file, and is left as it is. `output` is a library, which
+    the findings are added to, and which has a report of this call. `sources` may be a site's
+    config, whose library it then is by default. `ray` is the address of a cluster to work on.
     """
     if max_clips < 0:
         raise UsageError(f"the number of clips must not be negative, and is {max_clips}")
+    options = _Options(adapt, max_clips, ray, seed, progress)
+    if (site := _site_in(sources)) is not None:
+        if model or detector or settings or continuous or one_camera:
+            raise UsageError(SET_IN_CONFIG)
+        return _scan_site(site, output, timing, options)
     chosen = choose_detector(model, detector, settings)
     recordings = find_recordings(sources, **timing)
     _refuse_unseen_stills(chosen, recordings)
+    if continuous or one_camera:
+        cameras = grouping.one_camera(recordings, continuous=continuous)
+    else:
+        cameras = grouping.by_camera(recordings, by_view=not chosen.training)
 
-    def find_events(cache: Cache) -> ScanResult:
-        chosen.prepare(progress)
-        with workers_at(ray) as workers:
-            scanner = Scanner(workers, progress, cache, adapt, seed)
-            result = scanner.scan(
-                chosen, recordings, continuous=continuous, is_one_camera=one_camera
-            )
-        if chosen.training is None:
-            _warn_if_little(result.detectors)
-        elif len(named := {each.camera for each in recordings if each.camera}) > 1:
-            _warn(
-                f"the paths name {len(named)} cameras, and a model fits only one: "
-                "--camera NAME picks its own"
-            )
-        for source, camera in zip(result.sources, result.cameras, strict=True):
-            if camera < len(result.detectors):
-                _note_other_shape(result.detectors[camera], source)
-        warn_about(result.sources)
-        return result
+    def in_library(library: Library) -> list[LibraryCamera]:
+        given = [*(settings or ()), *["seed"] * bool(seed)]
+        pairs = zip(identify(library, cameras), cameras, strict=True)
+        return [LibraryCamera(stored, camera, chosen, given) for stored, camera in pairs]
 
     if output is None:
-        return find_events(Cache())
-    folder = Path(output)
-    with output_folder(folder, "scan", report.FILES) as scratch:
-        result = find_events(Cache(cache_folder(folder, "scan") if chosen.resumes else None))
-        report.write(result, recordings, scratch, folder, max_clips, progress)
-    result.report = folder / report.PAGE
+        with options.scanner(chosen, Cache()) as scanner:
+            result = scanner.scan([Assignment(each, chosen) for each in cameras], recordings)
+    else:
+        result = _scan_into(Path(output), in_library, recordings, chosen, options)
+    if chosen.training is None:
+        _warn_if_little(result.detectors)
+    elif len(named := {each.camera for each in recordings if each.camera}) > 1:
+        _warn(
+            f"the paths name {len(named)} cameras, and a model fits only one: "
+            "--camera NAME picks its own"
+        )
+    warn_about(result.sources)
     return result
+
+
+class _Options(NamedTuple):
+    adapt: bool
+    max_clips: int
+    ray: str | None
+    seed: int
+    progress: Progress
+
+    @contextmanager
+    def scanner(self, detector: Detector[Any], cache: Cache) -> Iterator[Scanner]:
+        detector.prepare(self.progress)
+        with workers_at(self.ray) as workers:
+            yield Scanner(workers, self.progress, cache, self.adapt, self.seed)
+
+
+def _site_in(sources: Sources) -> Config | None:
+    paths = [sources] if isinstance(sources, str | os.PathLike) else sources
+    if not isinstance(paths, Sequence) or not any(is_config(os.fspath(each)) for each in paths):
+        return None
+    if len(paths) > 1:
+        raise UsageError("give a site's config by itself, or else recordings")
+    return load_config(os.fspath(paths[0]))
+
+
+def _scan_site(
+    site: Config, output: StrPath | None, timing: Timing, options: _Options
+) -> ScanResult:
+    recordings, counts = site_recordings(site, timing)
+
+    def in_library(library: Library) -> list[LibraryCamera]:
+        everyone = {
+            each.name: each for each in register(library, site, list(site.cameras.values()))
+        }
+        ends = pairwise(accumulate(counts.values(), initial=0))
+        return [
+            site_camera(library, everyone[name], recordings[first:stop], first)
+            for name, (first, stop) in zip(counts, ends, strict=True)
+        ]
+
+    folder = site.data if output is None else Path(output)
+    result = _scan_into(folder, in_library, recordings, detectors.create(), options)
+    warn_about(result.sources)
+    return result
+
+
+def _scan_into(
+    folder: Path,
+    cameras: Callable[[Library], list[LibraryCamera]],
+    recordings: Sequence[Recording],
+    chosen: Detector[Any],
+    options: _Options,
+) -> ScanResult:
+    cache = Cache(cache_folder(folder, "scan") if chosen.resumes else None)
+    with (
+        output_folder(folder, "scan", report.FILES) as scratch,
+        Library.for_scan(folder) as library,
+        options.scanner(chosen, cache) as scanner,
+    ):
+        done = scan_into(library, cameras(library), recordings, scanner, scratch, options.max_clips)
+        report.write(done, library, scratch)
+    done.remove_superseded_media()
+    done.result.report = folder / report.PAGE
+    return done.result
 
 
 def weights(to: StrPath | None = None, *, progress: Progress = silent) -> list[Path]:
@@ -171,14 +245,16 @@ def _refuse_unseen_stills(detector: Detector[Any], recordings: Sequence[Recordin
 
 
 def _require_one_camera(recordings: Sequence[Recording]) -> None:
-    cameras = [c for c in by_camera(recordings) if any(s.recording.seconds for s in c.segments)]
+    cameras = [
+        c for c in grouping.by_camera(recordings) if any(s.recording.seconds for s in c.segments)
+    ]
     if len(cameras) < 2:
         return
     names = ", ".join(
         f"{each.name} ({each.segments[0].recording.source})" for each in cameras[:_NAMED]
     )
     names += ", …" * (len(cameras) > _NAMED)
-    if are_distinct(cameras):
+    if grouping.are_distinct(cameras):
         can_pick = all(camera.segments[0].recording.camera for camera in cameras)
         raise UsageError(
             f"a model is of one camera, and the footage is from {len(cameras)}: {names}. "
@@ -192,16 +268,6 @@ def _warn_if_little(learned: Iterable[Detector[Any]]) -> None:
     least = min(each.training.seconds for each in learned if each.training)
     if least < _LITTLE_FOOTAGE:
         _warn(f"learned from only {least:.1f} s of footage, which is little: expect false alarms")
-
-
-def _note_other_shape(detector: Detector[Any], source: ReadReport) -> None:
-    if detector.training and source.size:
-        (width, height), learned = source.size, detector.training.size
-        if abs(width * learned[1] / (height * learned[0]) - 1) > OTHER_SHAPE:
-            source.notes.append(
-                f"is {width}×{height}, but the model learned from {learned[0]}×{learned[1]}: "
-                "a model fits one camera only"
-            )
 
 
 def _warn(message: str, category: type[OddcamWarning] = OddcamWarning) -> None:

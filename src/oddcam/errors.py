@@ -9,6 +9,10 @@ class UsageError(OddcamError, ValueError):
     """The call is wrong: a missing path, an unknown detector, a bad setting."""
 
 
+class ConflictError(UsageError):
+    """The call is well formed, but cannot be carried out as things stand."""
+
+
 class InputError(OddcamError):
     """Footage or labels cannot be read, or there is too little footage."""
 

@@ -14,7 +14,16 @@ from filelock import FileLock, Timeout
 
 from oddcam.errors import UsageError
 
+DATABASE = "events.sqlite"  # of a library
 _MARK = ".oddcam-"
+_HEX = "[0-9a-f]"
+_LIBRARY_FILES = (
+    f"events/event-{_HEX * 16}*",
+    f"near-misses/near-miss-{_HEX * 16}*",
+    f"clips/{_HEX * 18}.mp4",
+    f"answers/*-{_HEX * 16}",
+    f"learning/*/*/{'[0-9]' * 6}_*_*_*.mp4",
+)
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -31,7 +40,13 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 def written_by_oddcam(folder: Path) -> set[Path]:
     """The results that earlier runs left in `folder`."""
-    return {folder / name for listing in folder.glob(f"{_MARK}*.json") for name in _listed(listing)}
+    listed = {folder / name for each in folder.glob(f"{_MARK}*.json") for name in _listed(each)}
+    patterns = _LIBRARY_FILES if (folder / DATABASE).exists() else ()
+    return listed | {path for pattern in patterns for path in folder.glob(pattern)}
+
+
+def has_results(folder: Path, job: str) -> bool:
+    return (folder / f"{_MARK}{job}.json").is_file()
 
 
 def cache_folder(folder: Path, job: str) -> Path:
@@ -44,7 +59,8 @@ def output_folder(folder: Path, job: str, patterns: Iterable[str]) -> Iterator[P
     """Yield a scratch folder whose files replace `job`'s earlier results once the block succeeds.
 
     A listing in `folder` records which files are ours, and only those are replaced or removed.
-    `patterns` match whatever the job may write, so that a clash is refused before any work.
+    `patterns` match whatever the job may write, so that a clash is refused before any work. A
+    listed file that they do not match is left alone.
     """
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder}: the output must be a folder, and this is a file")
@@ -59,8 +75,9 @@ def output_folder(folder: Path, job: str, patterns: Iterable[str]) -> Iterator[P
         raise UsageError(f"{folder}: another oddcam {job} is writing here") from None
     try:
         with held:
-            ours = _listed(listing)
-            _refuse_clashes(folder, ours, [p for each in patterns for p in folder.glob(each)])
+            present = [path for each in patterns for path in folder.glob(each)]
+            _refuse_clashes(folder, _listed(listing), present)
+            ours = {path.relative_to(folder).as_posix() for path in present}
             shutil.rmtree(scratch, ignore_errors=True)  # left by a run that was killed
             scratch.mkdir()
             try:

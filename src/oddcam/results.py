@@ -15,6 +15,7 @@ from oddcam.events.track_record import TrackRecord
 from oddcam.video.read_report import ReadReport
 
 _LEAST_GAP = 2.0  # seconds; wall-clock times come in whole seconds
+DAMAGED, UNREAD = "the footage is damaged", "could not be read or scanned"
 _MUCH_UNJUDGED = 60.0  # seconds, in which a whole incident fits
 _MUCH_UNJUDGED_SHARE = 0.1
 
@@ -62,15 +63,6 @@ class Unjudged(NamedTuple):
     reason: str
 
 
-class StoredScan(NamedTuple):
-    """Where a library has a scan's results. Each list runs beside the scan's own."""
-
-    cameras: list[str]  # ids
-    starts: list[float | None]  # of the sources, on its axis; None for an unreadable one
-    events: list[str]  # ids
-    near_misses: list[str]
-
-
 @dataclass(slots=True)
 class ScanResult:
     sources: list[ReadReport]
@@ -90,7 +82,6 @@ class ScanResult:
     unjudged: list[Unjudged] = field(default_factory=list)  # by source and time
     # Every visit, usual or not, by source and time. Each `event` is the `id` of one of `events`.
     tracks: list[TrackRecord] = field(default_factory=list, repr=False)
-    stored: StoredScan | None = field(default=None, repr=False)  # if it went into a library
     notes: list[str] = field(default_factory=list)  # on what the library brought to it
 
     @property

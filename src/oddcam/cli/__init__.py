@@ -6,7 +6,7 @@ import io
 import os
 import sys
 
-from oddcam.cli import commands, evaluate, explain, questions, watch  # noqa: F401
+from oddcam.cli import commands, evaluate, explain, marking, questions, watch  # noqa: F401
 from oddcam.cli.app import app
 
 

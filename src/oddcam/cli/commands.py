@@ -16,7 +16,16 @@ def scan(
     sources: options.Sources,
     model: options.Model = None,
     detector: options.DetectorName = None,
-    output: options.Folder = "oddcam-results",
+    output: Annotated[
+        str | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="LIBRARY",
+            help="The folder that the findings are added to.",
+            show_default="oddcam-results, or a config's own",
+        ),
+    ] = None,
     adapt: options.Adapt = False,
     continuous: options.Continuous = False,
     no_clips: Annotated[bool, Option("--no-clips", help="Write thumbnails only.")] = False,
@@ -42,10 +51,13 @@ def scan(
 
     Without a model, it first learns each camera from the footage itself. It writes report.html,
     scores.csv, events.json, events.csv, and a thumbnail and a clip for each event. A score of 1 or
-    more is an alarm. Run again into the same folder, it scans only what is new or changed.
+    more is an alarm. Run again into the same folder, it scans only what is new or changed, keeps
+    the earlier events, and goes on with each camera's model. SOURCE may also be a site's config.
 
     Example: `oddcam scan monday/ --model door.oddcam -o monday-report`
     """
+    from oddcam.config.file import is_config
+
     with session():
         with progress_bars() as progress:
             result = oddcam.scan(
@@ -53,7 +65,7 @@ def scan(
                 model,
                 detector=detector,
                 settings=parse_assignments(settings),
-                output=output,
+                output=output or (None if is_config(sources[0]) else "oddcam-results"),
                 adapt=adapt,
                 continuous=continuous,
                 max_clips=0 if no_clips else max_clips,

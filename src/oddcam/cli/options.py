@@ -97,6 +97,20 @@ OneCamera = Annotated[
     bool,
     Option("--one-camera", help="The sources are one camera's, whatever their names and views."),
 ]
+Library = Annotated[
+    str,
+    Argument(
+        metavar="LIBRARY", help="The folder of `scan -o` or `watch --data`.", show_default=False
+    ),
+]
+TIMES = "'2027-01-02 18:30', 22:00, 'yesterday 10pm', '2h ago', or seconds into a recording"
+Cameras = Annotated[
+    list[str] | None,
+    Option("--camera", metavar="NAME", help="Only this camera. It can be repeated."),
+]
+Since = Annotated[str | None, Option("--since", metavar="TIME", help=f"As in {TIMES}.")]
+Until = Annotated[str | None, Option("--until", metavar="TIME", help="Likewise.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Port = Annotated[
     int | None, Option("--port", metavar="N", help="The review page's port.", show_default="8750")
 ]

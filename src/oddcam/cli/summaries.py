@@ -36,6 +36,8 @@ def show_scan(result: ScanResult, *, mention_untimed: bool = True) -> None:
         say(
             f"No date and time was found for {untimed[0]}{more}: see --time-pattern, --recorded-at."
         )
+    for note in result.notes[:_EVENTS_SHOWN]:
+        say(f"{note}.")
     if result.reused:
         say(f"An earlier scan had already done {length(result.reused)} of it.")
     if gaps := len(result.gaps):

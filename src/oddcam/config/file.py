@@ -1,7 +1,6 @@
 """Reading a config, with errors that name the key and never repeat a secret."""
 
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from pydantic import ValidationError
 from oddcam.config.environment import expand, is_unexpanded
 from oddcam.config.site import DEFAULT_DATA, Config
 from oddcam.errors import UsageError
+from oddcam.failures import describe_invalid, shown_key
 from oddcam.video.address import Address
 
 _MOST_BYTES = 2**20
@@ -59,12 +59,7 @@ def load_config(
     try:
         return Config.model_validate(values | given, context={"folder": folder})
     except ValidationError as error:
-        # A misspelt key is the cause of the missing one.
-        first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-        key = ".".join(str(part) for part in first["loc"])
-        causes = {"extra_forbidden": "unknown key", "model_type": "needs keys under it"}
-        cause = causes.get(first["type"], first["msg"].removeprefix("Value error, "))
-        raise UsageError(f"{origin}{_shown(key)}{': ' * bool(key)}{cause}") from None
+        raise UsageError(origin + describe_invalid(error.errors())) from None
 
 
 def is_config(target: str) -> bool:
@@ -77,11 +72,6 @@ def _state_directory(folder: Path) -> Path | None:
         return None
     is_in_use = Path(state, "events.sqlite").exists()
     return Path(state) if is_in_use or not (folder / DEFAULT_DATA).is_dir() else None
-
-
-def _shown(key: str) -> str:
-    """A URL with a slip in it can end up as a key."""
-    return re.sub(r"[^.]*(://|@).*", "…", key)
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -123,8 +113,8 @@ class _Values:
             raise ValueError(f"holds over the limit of {_MOST_VALUES:,} values")
         if not node.tag.startswith("tag:yaml.org,"):  # not repeated, as it may be a password
             raise ValueError(
-                f"{_shown('.'.join(keys))}: tags such as !secret are not read; write ${{NAME}} for "
-                "a value from the environment, or put text that begins with ! in quotes"
+                f"{shown_key('.'.join(keys))}: tags such as !secret are not read; write ${{NAME}} "
+                "for a value from the environment, or put text that begins with ! in quotes"
             )
         if isinstance(node, yaml.SequenceNode):
             return [self.of(each, keys) for each in node.value]
@@ -135,7 +125,7 @@ class _Values:
         try:
             return expand(node.value)
         except ValueError as error:
-            raise ValueError(f"{_shown('.'.join(keys))}: {error}") from None
+            raise ValueError(f"{shown_key('.'.join(keys))}: {error}") from None
 
     def _mapping(self, node: yaml.MappingNode, keys: tuple[str, ...]) -> dict[str, Any]:
         shared: dict[str, Any] = {}
@@ -143,7 +133,7 @@ class _Values:
         for key_node, value_node in node.value:
             key = str(key_node.value)
             if key in own:
-                raise ValueError(f"{_shown('.'.join((*keys, key)))}: is given twice")
+                raise ValueError(f"{shown_key('.'.join((*keys, key)))}: is given twice")
             value = self.of(value_node, (*keys, key))
             if key == "<<" and isinstance(value, dict):
                 shared |= value

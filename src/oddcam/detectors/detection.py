@@ -48,6 +48,16 @@ class Tracked(NamedTuple):
     label: Label | None
 
 
+class Mover(NamedTuple):
+    """A thing that has been seen to travel, usual or not. Boxes are normalised to the crop."""
+
+    track: int
+    box: Rect | None  # None while it is hidden
+    origin: Rect  # where it was first seen
+    age: float  # seconds since then
+    label: str | None
+
+
 @dataclass(frozen=True, slots=True)
 class Subject:
     """One thing or region, with its alarms. Boxes are normalised to the frame's crop."""
@@ -61,6 +71,7 @@ class Subject:
     before: bytes | None = None  # a JPEG of the crop before the scene changed there
     context: int = 0  # such as the view; a lesson holds only in the one that it was drawn in
     reach: Rect | None = None  # its box, with all the cells of its alarms
+    rules: tuple[str, ...] = ()  # the names of the user's rules that it meets
 
     @property
     def score(self) -> float:
@@ -78,6 +89,7 @@ class Detection:
     tracks: Mapping[int, Tracked]  # those that have raised an alarm, and are still in view
     unjudged: str | None = None  # why nothing can be said of this frame
     history: float = 0.0  # seconds of earlier footage that a stay, or an alarm to come, rests on
+    movers: Sequence[Mover] = ()
 
     @classmethod
     def of(
@@ -88,6 +100,7 @@ class Detection:
         tracks: Mapping[int, Tracked] | None = None,
         unjudged: str | None = None,
         history: float = 0.0,
+        movers: Sequence[Mover] = (),
     ) -> Self:
         """Without `subjects`, all that reaches the threshold is one."""
         kinds, heats = list(layers), np.array(list(layers.values()), np.float32)
@@ -103,4 +116,5 @@ class Detection:
         score = max(scores)
         frame = replace(frame, picture=None) if frame.picture else frame  # callers keep these
         kind, heat = kinds[scores.index(score)], heats.max(axis=0)
-        return cls(frame, heat, score, kind, alarms, subjects, tracks or {}, unjudged, history)
+        tracks = tracks or {}
+        return cls(frame, heat, score, kind, alarms, subjects, tracks, unjudged, history, movers)

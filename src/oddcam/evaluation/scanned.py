@@ -19,7 +19,8 @@ from oddcam.evaluation.scored import EventSpan, ScoredClip, times_of
 from oddcam.progress import Progress
 from oddcam.report.tables import write_scores
 from oddcam.results import ScanResult, Scores
-from oddcam.scanning.scanner import Scanner
+from oddcam.scanning.cameras import one_camera
+from oddcam.scanning.scanner import Assignment, Scanner
 from oddcam.scanning.workers import Workers
 from oddcam.video.sources import find_recordings
 
@@ -50,7 +51,8 @@ def scan_clips(
         clips = [clip for clip in data.clips if clip.scene == scene]
         maps = _MapWriter(clips, folder / "maps")
         scanner = Scanner(Workers(1), told, adapt=adapt, on_detection=maps.add)
-        scan = scanner.scan(learned, [clip.recording for clip in clips], is_one_camera=True)
+        recordings = [clip.recording for clip in clips]
+        scan = scanner.scan([Assignment(one_camera(recordings)[0], learned)], recordings)
         maps.flush()
         scans.append(scan)
         scored += [_scored(clip, n, scan, maps.path(n)) for n, clip in enumerate(clips)]

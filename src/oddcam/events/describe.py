@@ -49,7 +49,9 @@ def event_of(frame: Frame, subjects: Sequence[Subject]) -> Event:
     moment = Moment(
         frame.index, frame.time, score, frame.size, boxes or _boxes(heat, frame), packed
     )
-    moment.clarity, moment.colour = _clarity(first.box, score), first.colour
+    moment.clarity, moment.colour = score, first.colour
+    if first.box:
+        moment.clarity = clarity_of(first.box) * score**0.25
     causes = {}
     for kind, alarm in alarms.items():
         score, words = float(alarm.heat.max()), alarm.words or _plain_reason(kind, moment)
@@ -57,16 +59,19 @@ def event_of(frame: Frame, subjects: Sequence[Subject]) -> Event:
         causes[kind] = Cause(score, score, words, footprint)
     event = Event([moment], moment, moment, causes, frame.crop, frame.source)
     event.started_at, event.context = frame.wall_clock, first.context
+    event.tracks = {each.track for each in subjects if each.track is not None}
+    event.rules = {name for each in subjects for name in each.rules}
     event.before = next((each.before for each in subjects if each.before), None)
     return event
 
 
-def _clarity(box: Rect | None, score: float) -> float:
+def clarity_of(box: Rect) -> float:
     """A subject is clearest where it is whole and large."""
-    if box is None:
-        return score
-    edges = sum(side < _MARGIN for side in (box.left, box.top, 1 - box.right, 1 - box.bottom))
-    return float(math.sqrt(box.area) * _CUT_OFF**edges * score**0.25)
+    return float(math.sqrt(box.area) * _CUT_OFF ** edges_touched(box))
+
+
+def edges_touched(box: Rect) -> int:
+    return sum(side < _MARGIN for side in (box.left, box.top, 1 - box.right, 1 - box.bottom))
 
 
 def _in_pixels(box: Rect, frame: Frame) -> Box:

@@ -23,6 +23,7 @@ _WEIGHTS: dict[Kind, float] = {
     "speed": 2,
     "loitering": 4,
     "crowd": 4,
+    "rule": 10,
     "scene-change": 20,
     "left-object": 30,
     "removed-object": 30,
@@ -76,6 +77,11 @@ class Moment:
     clarity: float = 0.0  # how well its subject can be seen
     colour: tuple[float, float, float] | None = None  # of its subject
 
+    @property
+    def box(self) -> Rect:
+        """The first of its boxes, normalised to the view."""
+        return Rect.at(*self.boxes[0]).scaled(1 / self.size[0], 1 / self.size[1])
+
 
 @dataclass(slots=True)
 class Cause:
@@ -111,6 +117,8 @@ class Event:
     subject: Label | None = None
     context: int = field(default=0, repr=False)  # its first subject's
     before: bytes | None = field(default=None, repr=False)  # a JPEG, from before the scene changed
+    rules: set[str] = field(default_factory=set, repr=False)  # the names of those that it met
+    tracks: set[int] = field(default_factory=set, repr=False)  # as its detector numbered them
     follows: Join | None = field(default=None, repr=False)  # an earlier event of its incident
     left_open: Join | None = field(default=None, repr=False)  # a later one may follow it
 
@@ -175,8 +183,7 @@ class Event:
         layers = {str(kind): cause.footprint.unpacked() for kind, cause in self.causes.items()}
         if colour := self.portrait.colour:
             area = Rect(*self.crop).area
-            boxes = ((each.boxes[0], each.size) for each in self.moments)
-            sizes = [(b.width * b.height / (w * h * area)) ** 0.5 for b, (w, h) in boxes]
+            sizes = [(each.box.area / area) ** 0.5 for each in self.moments]
             layers[SIGNATURE] = signature_of(sizes, self.subject, colour)
         if self.context:
             layers[CONTEXT] = np.array([[self.context]], np.float32)
@@ -198,6 +205,7 @@ class Event:
             self.portrait = later.portrait
         self.before, self.subject = self.before or later.before, later.subject or self.subject
         self.left_open = later.left_open
+        self.rules, self.tracks = self.rules | later.rules, self.tracks | later.tracks
         while len(self.moments) > _MOST_MOMENTS:
             # Its beginning is what its clip shows, so that stays whole.
             kept = _MOST_MOMENTS * 2 // 3

@@ -15,8 +15,8 @@ from oddcam.geometry import Rect
 from oddcam.video.framing import Crop
 from oddcam.video.picture import Picture, Scaler, fit_within
 
-_HEAT_COLUMNS = 25  # of maps in a sheet
-_HEAT_STEPS = 128  # a sheet holds bytes, in which this is the alarm threshold
+HEAT_COLUMNS = 25  # of maps in a sheet
+HEAT_STEPS = 128  # a sheet holds bytes, in which this is the alarm threshold
 _THUMBNAIL_SIDE = 640
 _BOX_COLOUR = (255, 64, 48)
 
@@ -59,7 +59,7 @@ def snapshot(picture: Picture, heat: Floats | None, crop: Crop) -> bytes:
 def heat_sheet(heats: Sequence[Floats]) -> bytes:
     """A PNG of heat maps, tiled row by row."""
     maps = np.stack(heats)
-    columns = min(len(maps), _HEAT_COLUMNS)
+    columns = min(len(maps), HEAT_COLUMNS)
     rows = math.ceil(len(maps) / columns)
     tiles = np.pad(maps, ((0, rows * columns - len(maps)), (0, 0), (0, 0)))
     grid = tiles.reshape(rows, columns, *maps.shape[1:]).swapaxes(1, 2)
@@ -72,7 +72,7 @@ def overlay(event: Event) -> dict[str, Any]:
         (round(moment.time, 3), (np.array(moment.boxes) / (moment.size * 2)).round(3).tolist())
         for moment in event.moments
     ]
-    return {"track": track, "crop": event.crop, "heatColumns": min(len(track), _HEAT_COLUMNS)}
+    return {"track": track, "crop": event.crop, "heatColumns": min(len(track), HEAT_COLUMNS)}
 
 
 def boxes_of(event: Event) -> list[dict[str, Any]]:
@@ -85,11 +85,11 @@ def boxes_of(event: Event) -> list[dict[str, Any]]:
 
 def _coloured(heat: Floats, faintest: float) -> Image.Image:
     """Clear well under the threshold, yellow near it, red above it."""
-    score = np.arange(256) / _HEAT_STEPS
+    score = np.arange(256) / HEAT_STEPS
     stops = (faintest, 1.0, 1.4)
     channels = ((255, 255, 235), (235, 170, 20), (60, 0, 30), (0, 90, 120))
     palette = np.stack([np.interp(score, stops, c) for c in channels], 1).astype(np.uint8)
-    image = Image.fromarray((heat * _HEAT_STEPS).clip(max=255).astype(np.uint8))
+    image = Image.fromarray((heat * HEAT_STEPS).clip(max=255).astype(np.uint8))
     image.putpalette(palette.tobytes(), "RGBA")
     return image
 

@@ -104,9 +104,11 @@ class Cameras(Database):
 
     def add_camera(self, name: str) -> StoredCamera:
         """A new one, even if another once had this name."""
-        camera = self.new_camera(self._checked_name(name))
-        self.write(_naming(camera, camera.name))
+        self.put_camera(camera := self.new_camera(self._checked_name(name)))
         return camera
+
+    def put_camera(self, camera: StoredCamera) -> None:
+        self.write(_naming(camera, camera.name))
 
     def rename(self, camera: str, name: str) -> None:
         """Everything of it is kept, and scans still know it by its former name."""

@@ -149,7 +149,7 @@ class _Search:
 
     def _jpeg(self, time: float) -> bytes | None:
         picture = self._picture(time)
-        return picture and jpeg_of(picture, _PICTURE_SIDE, self._area)
+        return jpeg_of(picture, _PICTURE_SIDE, self._area) if picture else None
 
 
 def _saved(changes: Sequence[_Found], folder: Path) -> list[Change]:

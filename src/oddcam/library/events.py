@@ -118,6 +118,8 @@ class Events(Database):
         if mark == "normal":
             if value and self.read(f"SELECT 1 {those} AND kind = 'view-changed'", names):
                 raise UsageError("a changed view cannot be marked normal")
+            if value and self.read(f"SELECT 1 {those} AND kind = 'rule'", names):
+                raise UsageError("what meets a rule cannot be marked normal; change the rule")
             taught = (
                 f"UPDATE cameras SET revision = revision + 1 WHERE id IN (SELECT camera {those})"
             )

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import sqlite3
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -22,6 +23,7 @@ from oddcam.errors import InputError, UsageError
 from oddcam.events.clip_span import ROLL, pre_roll
 from oddcam.library.cameras import StoredCamera
 from oddcam.library.footage import Source, footage_of, holes_in
+from oddcam.library.search import require_track
 from oddcam.library.store import Library
 from oddcam.library.times import local
 from oddcam.output import write_atomically
@@ -65,9 +67,16 @@ def wanted_for_event(library: Library, name: str | int) -> Wanted:
     start, end = start - pre_roll(event["kind"]), end + ROLL
     if not event["started_at"] and first is not None:  # the files beside it may show any time
         start, end = max(start, first), min(end, last)
-    camera = library.camera(event["camera"]) or StoredCamera(event["camera"], event["camera_name"])
     about = {key: event[key] for key in ("id", "number", "kind", "label", "reason")}
-    return Wanted(camera, (start, end), about)
+    return Wanted(_camera_of(library, event), (start, end), about)
+
+
+def wanted_for_track(library: Library, track: int) -> Wanted:
+    row = require_track(library, track)
+    start, end = row["start"] - ROLL, row["end"] + ROLL
+    if not row["dated"] and (file := library.recording(row["recording"])):
+        start, end = max(start, file["start"]), min(end, max(file["end"], row["end"]))
+    return Wanted(_camera_of(library, row), (start, end))
 
 
 def export(library: Library, wanted: Wanted, output: Path, progress: Progress) -> Export:
@@ -245,6 +254,10 @@ def _publish(made: Sequence[Path], targets: Sequence[Path]) -> None:
                 undo.callback(target.unlink, missing_ok=True)
                 source.replace(target)
         undo.pop_all()
+
+
+def _camera_of(library: Library, row: sqlite3.Row) -> StoredCamera:
+    return library.camera(row["camera"]) or StoredCamera(row["camera"], row["camera_name"])
 
 
 def _safe(name: str) -> str:

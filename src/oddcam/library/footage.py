@@ -128,7 +128,8 @@ def _cut(sources: Iterable[Source], span: Span, slack: float) -> Iterator[Source
         is_next = span[0] <= part.start and part.start >= reached - slack and part.end > reached
         start, end = part.start if is_next else max(part.start, reached), min(part.end, span[1])
         if end - start > _SLIVER:
-            own = round(start - part.origin, 4), round(end - part.origin, 4)
+            last = end - _SLIVER / 2 * (end < part.end)  # a frame on the end is of what follows
+            own = round(start - part.origin, 4), round(last - part.origin, 4)
             yield source._replace(part=part._replace(span=own))
             reached = end
 

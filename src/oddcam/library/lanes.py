@@ -23,7 +23,7 @@ def lanes(library: Library, wanted: Filter, span: Span, steps: int) -> dict[str,
     drawn = []
     for camera in (each.id for each in library.cameras()):
         if camera in wanted.cameras or not wanted.cameras:
-            spans = _joined(library.coverage(camera, grid.since, grid.until), grid.step)
+            spans = joined(library.coverage(camera, grid.since, grid.until), grid.step)
             drawn.append(
                 {
                     "camera": camera,
@@ -76,16 +76,16 @@ class _Grid:
         return np.cumsum(begun - np.bincount(lasts + 1, minlength=self.steps + 1))[:-1]
 
 
-def _joined(stretches: Sequence[Stretch], step: float) -> list[Stretch]:
+def joined(stretches: Sequence[Stretch], step: float) -> list[Stretch]:
     """Like neighbours become one, across a gap too short to be drawn."""
-    joined: list[Stretch] = []
+    kept: list[Stretch] = []
     for each in stretches:
-        last = joined[-1] if joined else None
+        last = kept[-1] if kept else None
         if last and last[2:] == each[2:] and each.start - last.end <= max(LEAST_GAP, step / 4):
-            joined[-1] = Stretch(last.start, *each[1:])
+            kept[-1] = Stretch(last.start, *each[1:])
         else:
-            joined.append(each)
-    return joined
+            kept.append(each)
+    return kept
 
 
 def _scores(

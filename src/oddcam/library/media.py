@@ -1,10 +1,9 @@
 """Each event's thumbnail, clip and heat maps, from a second look at its recording."""
 
 import hashlib
-import shutil
+import os
 from collections import defaultdict, deque
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from oddcam.detectors.detection import ALARM
 from oddcam.events.clip_span import CLIP_SIDE, LONGEST_CLIP, ROLL, pre_roll
 from oddcam.events.event import Event
 from oddcam.events.pictures import heat_sheet, thumbnail
+from oddcam.library.store import Library
 from oddcam.parallel import in_threads
 from oddcam.progress import Progress, tracked
 from oddcam.video.clips import ClipWriter
@@ -19,41 +19,52 @@ from oddcam.video.picture import Picture, fit_within
 from oddcam.video.recording import Recording
 from oddcam.video.request import Request, Span, merged
 
+MAX_CLIPS = 200
 _SAME_TIME = 1e-5
 
-Earlier = Mapping[str, float | None]  # the media that are in the output folder, and their starts
+Earlier = Mapping[str, float | None]  # the stems that a library has, each with its clip's start
 
 
 def write_media(
     events: Sequence[Event],
     recordings: Sequence[Recording],
-    folder: Path,
-    earlier: tuple[Path, Earlier],
+    library: Library,
+    scratch: Path,
     max_clips: int,
     progress: Progress,
 ) -> None:
-    """Every event and near miss gets a thumbnail, and the `max_clips` most unusual get a clip."""
+    """Every event and near miss gets a thumbnail, and the `max_clips` most unusual get a clip.
+
+    They are made in `scratch`, and moved into the library once all are done.
+    """
     by_source: dict[int, list[_Media]] = defaultdict(list)
     stems: set[str] = set()
+    earlier = _earlier(library, {recordings[each.source_index] for each in events})
     for rank, event in enumerate(sorted(events, key=lambda each: -each.score)):
         # Named by what they show, so that a later scan can tell which it need not make again.
         shown = recordings[event.source_index].fingerprint(), event.start, event.end, event.portrait
         prefix = "events/event" if event.score >= ALARM else "near-misses/near-miss"
         stem = f"{prefix}-{hashlib.sha256(repr(shown).encode()).hexdigest()[:16]}"
         stems.add(stem := f"{stem}-{event.id}" if stem in stems else stem)  # a file given twice
-        (folder / stem).parent.mkdir(exist_ok=True)
-        media = _Media(event, recordings[event.source_index], stem, folder, rank < max_clips)
-        if not media.copy_from(*earlier):
+        (scratch / stem).parent.mkdir(exist_ok=True)
+        media = _Media(event, recordings[event.source_index], stem, scratch, rank < max_clips)
+        if not media.is_in(library.folder, earlier):
             by_source[event.source_index].append(media)
     written = in_threads(lambda n: _write_source(recordings[n], by_source[n]), by_source)
-    for _ in tracked(
-        list(by_source), "Writing clips" if max_clips else "Writing pictures", progress
-    ):
+    stage = "Writing clips" if max_clips else "Writing pictures"
+    for _ in tracked(list(by_source), stage, progress):
         next(written)
+    for path in list(scratch.glob("*/*")):
+        (library.folder / path.parent.name).mkdir(exist_ok=True)
+        path.replace(library.folder / path.relative_to(scratch))
 
 
-def heat_sheet_name(clip: str) -> str:
-    return clip.removesuffix(".mp4") + "-heat.png"
+def _earlier(library: Library, recordings: Iterable[Recording]) -> Earlier:
+    query = (
+        "SELECT files, round(clip_start - recordings.start, 6) FROM recordings "
+        "JOIN events ON recording = recordings.id WHERE recordings.path = ?"
+    )
+    return dict(row for each in recordings for row in library.read(query, os.fsencode(each.path)))
 
 
 def _write_source(recording: Recording, media: Sequence["_Media"]) -> None:
@@ -89,19 +100,17 @@ class _Media:
         self.spans = merged([portrait, self._clip_span or portrait])
         self._stem = stem
 
-    def copy_from(self, folder: Path, earlier: Earlier) -> bool:
+    def is_in(self, folder: Path, earlier: Earlier) -> bool:
+        """If it is, the event is given it."""
         event, still, clip = self._event, f"{self._stem}.jpg", f"{self._stem}.mp4"
-        names = [still, clip] if self._clip_span else [still]
-        with suppress(FileNotFoundError):
-            if all(name in earlier for name in names):
-                for name in names:
-                    shutil.copyfile(folder / name, self._folder / name)
-                event.thumbnail = still
-                if self._clip_span:
-                    event.clip, event.clip_start = clip, earlier[clip]
-                self.close()
-                return True
-        return False
+        names = [still, clip, f"{self._stem}-heat.png"] if self._clip_span else [still]
+        is_known = self._stem in earlier and not (self._clip_span and earlier[self._stem] is None)
+        if not (is_known and all((folder / name).is_file() for name in names)):
+            return False
+        event.thumbnail = still
+        if self._clip_span:
+            event.clip, event.clip_start = clip, earlier[self._stem]
+        return True
 
     def add(self, picture: Picture) -> None:
         event = self._event
@@ -122,5 +131,5 @@ class _Media:
             self._clip.close()
         if self._event.clip:
             sheet = heat_sheet([moment.heat.unpacked() for moment in self._event.moments])
-            (self._folder / heat_sheet_name(self._event.clip)).write_bytes(sheet)
+            (self._folder / f"{self._stem}-heat.png").write_bytes(sheet)
         return self

@@ -5,10 +5,11 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock
 
 from oddcam.detectors.model_file import ENDING
+from oddcam.output import DATABASE
 
 
 def database_path(folder: Path) -> Path:
-    return folder / "events.sqlite"
+    return folder / DATABASE
 
 
 def clip_path(folder: Path, event_id: str, stem: str | None = None) -> Path:

@@ -4,12 +4,14 @@ import math
 import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from typing import TypedDict, Unpack
 
 from pydantic import TypeAdapter, ValidationError
 
+from oddcam.clock import DAY
 from oddcam.config.fields import Hours as TypedHours
 from oddcam.errors import OddcamWarning, UsageError
 from oddcam.features.area_syntax import parse_area
@@ -18,10 +20,12 @@ from oddcam.library.cameras import StoredCamera
 from oddcam.library.store import Library
 from oddcam.library.times import Hours, When, Window, as_offset, parse_time
 from oddcam.perception.labels import ANIMALS, BELONGINGS, MOVERS, PERSON, VEHICLES
-from oddcam.video.wall_clock import parse_zone
+from oddcam.video.request import Span
+from oddcam.video.wall_clock import parse_offset, parse_zone
 
 Names = str | Sequence[str] | None
 
+_SINCE_1970 = 1e9  # seconds; a larger number is no place in a recording
 _LABELS = {
     **{name: frozenset({name}) for name in MOVERS | BELONGINGS},
     "people": frozenset({PERSON}),
@@ -38,7 +42,7 @@ class Filters(TypedDict, total=False):
     timezone: str | None  # of the times that are given; by default, each camera's own
     area: object
     label: Names
-    min_duration: float
+    min_duration: float | str | timedelta | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,19 +58,24 @@ def query_of(library: Library, **filters: Unpack[Filters]) -> Query:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     cameras = cameras_named(library, filters.get("camera"))
     area = _area(filters.get("area"))
-    if not 0 <= (stay := filters.get("min_duration") or 0.0) < math.inf:
-        raise UsageError("the least duration must be a number of seconds, 0 or more")
     return Query(
         _windows(library, cameras, filters),
         {each.id: _for_camera(area, each) for each in cameras if area},
         labels_named(filters.get("label")),
-        stay,
+        _seconds(filters.get("min_duration") or 0),
     )
 
 
 def cameras_named(library: Library, names: Names) -> list[StoredCamera]:
     """No name means all."""
     return [library.require_camera(name) for name in _listed(names)] or library.cameras()
+
+
+def only_camera(library: Library, names: Names) -> StoredCamera:
+    """A library's only camera need not be named."""
+    if len(cameras := cameras_named(library, names)) != 1:
+        raise UsageError(f"give one camera of {', '.join(c.name for c in cameras) or 'none'}")
+    return cameras[0]
 
 
 def labels_named(names: Names) -> frozenset[str]:
@@ -87,13 +96,47 @@ def parse_hours(typed: str | None) -> Hours:
         raise UsageError(f"{typed!r} are not hours of the day, such as 22:00-06:00") from None
 
 
-def point_on(
+def span_on(
+    library: Library, camera: StoredCamera, start: When, end: When, timezone: str | None
+) -> Span:
+    """An end without a date follows the start, and a start without one must fit only one day."""
+    since, until = (_point_on(library, camera, each, timezone) for each in (start, end))
+    zone = parse_zone(timezone or camera.zone)
+    if since == until:
+        raise UsageError("the end is not after the start")
+    if isinstance(since, time):
+        if not isinstance(until, time):
+            raise UsageError("give a date for the start too")
+        fitting = [
+            span
+            for span in Window(hours=((since, until),), zone=zone).spans(*_extent(library, camera))
+            if library.coverage(camera.id, *span) or library.recordings(camera.id, *span)
+        ]
+        if len(fitting) != 1:
+            days = f"{len(fitting)} days" if fitting else "no day"
+            raise UsageError(f"{camera.name} has footage at that time on {days}: give the date too")
+        return fitting[0]
+    if isinstance(until, time):
+        daily = Window(since, since + 2 * DAY, ((until, until),), zone)
+        until = daily.spans(since, since + 2 * DAY)[0][1]
+    return since, until
+
+
+def _extent(library: Library, camera: StoredCamera) -> Span:
+    extent = "SELECT total(start), total(end) FROM (SELECT min(start) AS start, max(end) AS end"
+    ((first, last),) = library.read(f"{extent} FROM coverage WHERE camera = ?)", camera.id)
+    return first, last
+
+
+def _point_on(
     library: Library, camera: StoredCamera, typed: When, timezone: str | None
 ) -> float | time:
     """A place on the axis, or a time of any day."""
     offset = as_offset(typed)
-    if offset is not None and not camera.is_dated:
+    if offset is not None and (offset > _SINCE_1970 or not camera.is_dated):
         return offset
+    if not camera.is_dated:
+        raise _undated([camera.name])
     point = parse_time(typed, parse_zone(timezone or camera.zone))
     if isinstance(point, datetime):
         return point.timestamp()
@@ -124,14 +167,14 @@ def _windows(
         for each in given
     )
     if needs_clock and (undated := [each.name for each in cameras if not each.is_dated]):
-        cause = f"the footage of {', '.join(undated)} has no date and time"
         if not has_clock:
-            raise UsageError(f"{cause}: give seconds into it, or scan it with --recorded-at")
-        warnings.warn(f"{cause}, so it was not searched", OddcamWarning, stacklevel=4)
+            raise _undated(undated)
+        left_out = f"{', '.join(undated)}: not searched, since the footage has no date and time"
+        warnings.warn(left_out, OddcamWarning, stacklevel=4)
     windows = {}
     for camera in (each for each in cameras if each.is_dated or not needs_clock):
         since, until = (
-            None if each is None else point_on(library, camera, each, timezone) for each in ends
+            None if each is None else _point_on(library, camera, each, timezone) for each in ends
         )
         window = _window(since, until, hours)
         zone = parse_zone(timezone or camera.zone)
@@ -153,6 +196,23 @@ def _window(since: float | time | None, until: float | time | None, hours: Hours
     if window.since >= window.until:
         raise UsageError("the end is not after the start; a date alone means the start of that day")
     return window
+
+
+def _undated(names: Sequence[str]) -> UsageError:
+    return UsageError(
+        f"the footage of {', '.join(names)} has no date and time: give seconds into it, or scan "
+        "it with --recorded-at"
+    )
+
+
+def _seconds(typed: float | str | timedelta) -> float:
+    with suppress(UsageError):
+        seconds = (
+            as_offset(str(typed)) or parse_offset(str(typed).replace("min", "m")).total_seconds()
+        )
+        if seconds >= 0:
+            return seconds
+    raise UsageError(f"{str(typed)!r} is not a length of stay: give seconds, 1:30, or as in 5m")
 
 
 def _area(typed: object) -> Area:

@@ -4,13 +4,15 @@ import hashlib
 import json
 import os
 import sqlite3
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from oddcam.errors import InputError
-from oddcam.library.database import Database
+from oddcam.library.database import Database, marks
 from oddcam.video.file import VideoFile
 from oddcam.video.folder import FrameFolder
 from oddcam.video.layouts import Layout, RecorderClock
@@ -19,6 +21,7 @@ from oddcam.video.recording import Recording
 from oddcam.video.wall_clock import parse_zone
 
 _HEAD = 2**16  # bytes
+_GROWTH = 0.5  # seconds; an undated recording that has grown by more no longer fits its place
 
 
 class Recordings(Database):
@@ -32,6 +35,19 @@ class Recordings(Database):
 
     def recording(self, recording: int) -> sqlite3.Row | None:
         return next(iter(self.read("SELECT * FROM recordings WHERE id = ?", recording)), None)
+
+    def has_scanned(self, recording: Recording) -> bool:
+        query = "SELECT 1 FROM recordings WHERE path = ? AND size = ? AND scanned"
+        return bool(self.read(query, os.fsencode(recording.path), recording.size_in_bytes()))
+
+    def list_recordings(self, camera: str, recordings: Iterable[Recording]) -> None:
+        """Those that have a time, so that they can be played though no scan has read them."""
+        query = "SELECT 1 FROM recordings WHERE path = ? AND size = ?"
+        for each in recordings:
+            is_new = not self.read(query, os.fsencode(each.path), each.size_in_bytes())
+            if is_new and each.started_at and (duration := each.metadata.duration):
+                row = recording_row(camera, each)
+                self.transact(partial(place_recording, row, each.started_at, duration, ()))
 
     def open_recording(self, row: sqlite3.Row) -> Recording:
         """As it was read when it was scanned. Raises `InputError` if it is gone or is another."""
@@ -68,6 +84,44 @@ def recording_row(camera: str, recording: Recording) -> dict[str, Any]:
         "size": recording.size_in_bytes(),
         "dated": began is not None,
     }
+
+
+def place_recording(
+    row: Mapping[str, Any],
+    started_at: datetime | None,
+    duration: float,
+    taken: Container[object],
+    database: sqlite3.Connection,
+) -> sqlite3.Row:
+    """Add a `recording_row`, or bring the library's own up to date. It may have grown or moved."""
+    known = database.execute(
+        "SELECT * FROM recordings WHERE +camera = :camera AND id IN (SELECT id FROM recordings "
+        "WHERE path = :path AND (head = :head OR (dated AND start = :start)) UNION SELECT id FROM "
+        "recordings WHERE head = :head AND size = :size AND coalesce(start = :start, NOT dated) "
+        "UNION SELECT id FROM recordings WHERE head = '' AND source = :source) "
+        "ORDER BY path != :path, id DESC",
+        {**row, "start": started_at and started_at.timestamp()},
+    ).fetchall()
+    last = "SELECT end FROM recordings WHERE camera = ? AND start < 1e9 AND NOT dated"
+    undated = database.execute(f"{last} ORDER BY start DESC LIMIT 1", (row["camera"],)).fetchone()
+    start = started_at.timestamp() if started_at else undated[0] if undated else 0.0
+
+    def is_same(each: sqlite3.Row) -> bool:
+        if started_at or each["dated"]:
+            return bool(each["dated"] and started_at and abs(each["start"] - start) < 1e-3)
+        return bool(each["end"] == start or each["start"] + duration <= each["end"] + _GROWTH)
+
+    same = next((each for each in known if each["id"] not in taken and is_same(each)), None)
+    start = same["start"] if same else start
+    columns = {**row, "start": start, "end": start + duration}
+    if same:
+        changes = ", ".join(f"{name} = ?" for name in columns)
+        statement = f"UPDATE recordings SET {changes} WHERE id = {same['id']}"
+    else:
+        statement = f"INSERT INTO recordings ({', '.join(columns)}) VALUES ({marks(columns)})"
+    placed: list[sqlite3.Row]
+    placed = database.execute(f"{statement} RETURNING *", list(columns.values())).fetchall()
+    return placed[0]
 
 
 def head_of(recording: Recording) -> str:

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
 
@@ -75,7 +75,13 @@ class EventUpdate:
             dict(zip(event.kinds[1:], event.reasons[1:], strict=True)),
             None if clip_start is None else clip_start - event.start,
             event.before,
+            tracks=frozenset(event.tracks),
+            box=event.moments[-1].box,
+            rules=tuple(sorted(event.rules)),
         )
+
+    def named(self, name: str) -> Self:
+        return replace(self, id=name)
 
 
 def event_id(start: float, suffix: str | None = None) -> str:

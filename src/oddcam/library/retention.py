@@ -5,8 +5,10 @@ What a scan added ages from the time of that scan, however old its footage is.
 
 import logging
 import math
+import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from oddcam.clock import DAY
 from oddcam.config.site import Retention
@@ -54,8 +56,22 @@ def prune_history(library: Library, retention: Retention) -> None:
             )
             if library.coverage(camera.id, *span):
                 library.write(*uncovering(camera.id, span), *unscoring(camera.id, span))
+        old = "SELECT id, path FROM recordings WHERE camera = ? AND coalesce(scanned, end) < ?"
+        _forget_recordings(library, library.read(old, camera.id, cutoff))
     if library.revision != revision:
         library.shrink()
+
+
+def _forget_recordings(library: Library, rows: Sequence[Any]) -> None:
+    """Their findings are gone, so a rescan must store them again. A deleted file's row goes too."""
+    forgetting = "UPDATE recordings SET findings = NULL WHERE id = ? AND findings IS NOT NULL"
+    deleting = (
+        "DELETE FROM recordings WHERE id = ?1 "
+        "AND NOT EXISTS (SELECT 1 FROM events WHERE recording = ?1)"
+    )
+    statements = [(forgetting if os.path.exists(path) else deleting, (row,)) for row, path in rows]
+    for first in range(0, len(statements), _MOST_MEASURED):
+        library.write(*statements[first : first + _MOST_MEASURED])
 
 
 def _expired(library: Library, camera: str, cutoff: float) -> Iterator[Span]:

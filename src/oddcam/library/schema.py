@@ -94,8 +94,6 @@ _STEPS = (
         end REAL NOT NULL,
         dated INTEGER NOT NULL,
         scanned REAL,  -- when, in seconds since 1970
-        judged REAL,  -- how many of its seconds that scan took
-        model TEXT,  -- the key, in the scans' cache, of the camera's model as it was then
         findings TEXT  -- a digest of that scan's scores and tracks
     );
     CREATE INDEX recordings_in_time ON recordings (camera, start, end);

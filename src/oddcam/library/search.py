@@ -11,8 +11,10 @@ from functools import lru_cache
 from itertools import compress, islice
 from typing import Any, Literal, NamedTuple
 
+from oddcam.clock import length
 from oddcam.errors import InputError
 from oddcam.events.track_record import picture_jpeg
+from oddcam.library.coverage import LEAST_GAP
 from oddcam.library.database import marks
 from oddcam.library.query import Query
 from oddcam.library.store import Library
@@ -83,6 +85,26 @@ def find(
             for each in streams:
                 each.close()
     return Page(places, None)
+
+
+def blind_spot(library: Library, query: Query) -> str | None:
+    """Why finding no track may not mean that nothing moved."""
+    analysed, missed, trackless = 0.0, 0.0, True
+    for camera, window in query.windows.items():
+        stretches = library.coverage(camera, window.since, window.until)
+        spans = window.spans(stretches[0].start, stretches[-1].end) if stretches else []
+        within = [each for span in spans for each in library.coverage(camera, *span)]
+        own = sum(end - start for start, end, state, _ in within if state == "analysed")
+        # Only between two given times is a gap missed time.
+        is_bounded = math.isfinite(window.until - window.since) and not window.hours
+        asked = window.until - window.since if is_bounded else sum(s.end - s.start for s in within)
+        analysed, missed = analysed + own, missed + asked - own
+        trackless &= not library.read("SELECT 1 FROM tracks WHERE camera = ? LIMIT 1", camera)
+    if not analysed:
+        return "none of that time was analysed, so anything may have moved in it"
+    if trackless:
+        return "no track at all is stored; oddcam 0.1.0 and the papers' detectors record none"
+    return f"{length(missed)} of that time was not analysed" if missed > LEAST_GAP else None
 
 
 def tracks_by_id(library: Library, ids: Sequence[int]) -> list[sqlite3.Row]:

@@ -110,7 +110,7 @@ def _look_of_event(library: Library, event: sqlite3.Row) -> bytes:
 
 
 def _packed(look: Floats) -> bytes:
-    return np.rint(look.clip(0, 1) ** 0.5 * _STEPS).astype(np.uint8).tobytes()
+    return bytes(np.rint(look.clip(0, 1) ** 0.5 * _STEPS).astype(np.uint8))
 
 
 def _vectors(looks: Sequence[bytes]) -> Floats:

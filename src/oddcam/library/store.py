@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,9 +16,11 @@ from oddcam.library.paths import database_path, event_files, model_files
 from oddcam.library.recordings import Recordings
 from oddcam.library.retention_clock import RetentionClock
 from oddcam.library.track_rows import Tracks
+from oddcam.output import has_results
 
 __all__ = ["Filter", "Library"]
 
+TAKEN_IN = "results taken in"  # the setting that says that no results of 0.1.0 are waiting
 _AT_ONCE = 2000  # rows that one transaction deletes, so that other writers are not held up
 
 
@@ -27,15 +31,35 @@ class Library(Cameras, Events, Tracks, Recordings, Coverage):
         latest = "SELECT start FROM events WHERE scanned IS NULL ORDER BY start DESC LIMIT 1"
         last_event = next((start for (start,) in self.read(latest)), None)
         self.clock = RetentionClock(folder / "clock.json", last_event)
+        if has_results(folder, "scan") and not (self.problem or self.setting(TAKEN_IN)):
+            from oddcam.library.old_results import take_in_old_results
+
+            take_in_old_results(self)
 
     @classmethod
     def existing(cls, folder: str | os.PathLike[str]) -> Self:
         """Raises `UsageError`, and makes nothing, if there is no library there."""
-        if not database_path(Path(folder)).is_file():
+        if not (database_path(Path(folder)).is_file() or has_results(Path(folder), "scan")):
             raise UsageError(
                 f"{folder}: is not a library; `oddcam scan -o` and `oddcam watch --data` make one"
             )
         return cls(Path(folder))
+
+    @classmethod
+    @contextmanager
+    def for_scan(cls, folder: Path) -> Iterator[Self]:
+        """One that is made for a scan goes again if that fails before it has stored anything."""
+        is_new = not database_path(folder).exists()
+        with cls(folder) as library:
+            try:
+                library.put_setting(TAKEN_IN, True)
+                yield library
+            except BaseException:
+                if is_new and not library.read("SELECT 1 FROM recordings LIMIT 1"):
+                    library.close()
+                    for path in folder.glob(f"*{database_path(folder).name}*"):
+                        path.unlink()
+                raise
 
     def __enter__(self) -> Self:
         return self

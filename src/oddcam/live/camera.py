@@ -25,7 +25,7 @@ from oddcam.library.records import CameraOverrides
 from oddcam.live.checkpoint import Checkpoint
 from oddcam.live.feed import Capture, Feed
 from oddcam.live.hub_link import HubLink
-from oddcam.live.learning import LearningInterruptedError, learn
+from oddcam.live.learning import LearningInterruptedError, learn, learn_from_recordings
 from oddcam.live.messages import HasLearned
 from oddcam.live.publisher import EventPublisher
 from oddcam.live.recorder import Recorder
@@ -44,7 +44,7 @@ log = logging.getLogger(__name__)
 
 
 def run_camera(
-    config: Config, camera: Camera, overrides: CameraOverrides, pipe: Pipe, ticket: Ticket
+    pipe: Pipe, config: Config, camera: Camera, overrides: CameraOverrides, ticket: Ticket
 ) -> None:
     os.umask(0o077)
     logging.basicConfig(format=LOG_FORMAT.replace("%(message)s", f"{camera.id}: %(message)s"))
@@ -74,7 +74,7 @@ class _CameraWorker:
     ) -> None:
         assert camera.url
         self._camera, self._overrides, self._hub, self._stop = camera, overrides, hub, stop
-        self._address = camera.url
+        self._config, self._address = config, camera.url
         given = detectors.load(camera.model) if camera.model else None
         self._settings = CameraSettings(camera, given)
         zone = parse_zone(camera.timezone or config.timezone)
@@ -123,8 +123,11 @@ class _CameraWorker:
         detector, footage = self._settings.untrained(self._overrides), self._checkpoint.footage
         footage.begin()
         try:
-            with closing(self._learning_captures()) as captures:
-                learn(detector, captures, self._camera.learn_for, self._reporter)
+            if recorded := self._learned_from_recordings(detector):
+                detector = recorded
+            else:
+                with closing(self._learning_captures()) as captures:
+                    learn(detector, captures, self._camera.learn_for, self._reporter)
         except LearningInterruptedError:
             return
         except (InputError, OSError) as error:
@@ -134,6 +137,12 @@ class _CameraWorker:
         self._model = detector
         self._hub.send(HasLearned())
         self._checkpoint.save(detector)
+
+    def _learned_from_recordings(self, untrained: Detector[Any]) -> Detector[Any] | None:
+        if not (self._camera.recordings and self._checkpoint.footage.is_empty):
+            return None
+        self._hang_up()
+        return learn_from_recordings(untrained, self._config, self._camera, self._reporter)
 
     def _learning_captures(self) -> Generator[Capture, None, None]:
         footage = self._checkpoint.footage
@@ -163,7 +172,10 @@ class _CameraWorker:
                 yield maker.frame(picture, wall_clock=taken)
 
         linker = Linker()
-        for found in pipeline.run(detector, frames(), adapt=True, linker=linker):
+        rules, on_track = self._camera.rules, self._publisher.send_track
+        for found in pipeline.run(
+            detector, frames(), adapt=True, linker=linker, rules=rules, on_track=on_track
+        ):
             if isinstance(found, Event):
                 self._publisher.end(found)
                 continue

@@ -3,7 +3,7 @@
 import queue
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
@@ -46,7 +46,7 @@ class Feed:
         self.dropped = 0
         self.is_connected = False
 
-    def captures(self, connection: Connection) -> Iterator[Capture | None]:
+    def captures(self, connection: Connection) -> Generator[Capture | None, None, None]:
         """With None whenever a moment passes without one."""
         arrivals: queue.SimpleQueue[Arrival | None] = queue.SimpleQueue()
         hang_up = threading.Event()

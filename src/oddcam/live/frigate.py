@@ -29,7 +29,6 @@ class FrigateCameras(Chore):
         stop: threading.Event,
     ) -> None:
         super().__init__("follow Frigate's cameras", self._refresh, _INTERVAL, stop)
-        self.notice: str | None = None  # what is wrong on Frigate's side
         self._config, self._library, self._on_change = config, library, on_change
         self._api, self._backoff = FrigateApi(config), Backoff(1, _INTERVAL)
         remembered = library.setting(_SETTING) or {}
@@ -74,6 +73,6 @@ class FrigateCameras(Chore):
         return ". ".join(said) or None
 
     def _note(self, notice: str | None) -> None:
-        if notice and notice != self.notice:
+        if notice and notice not in self.notices:
             log.warning("%s", notice)
-        self.notice = notice
+        self.notices = [notice] if notice else []

@@ -2,63 +2,70 @@
 
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 
 from filelock import FileLock, Timeout
 
-from oddcam import detectors
-from oddcam.config.camera import Camera
 from oddcam.config.site import Config
 from oddcam.errors import UsageError
-from oddcam.library.camera_settings import CameraSettings
-from oddcam.library.records import CameraOverrides
+from oddcam.library.paths import database_path
 from oddcam.library.store import Library
-from oddcam.live.housekeeping import Chore, chores, damage_notice
-from oddcam.live.shared_networks import serving
-from oddcam.live.supervisor import CameraSupervisor
+from oddcam.live.fleet import SHUTDOWN_GRACE, Fleet
+from oddcam.live.frigate import FrigateCameras
+from oddcam.live.housekeeping import Chore, RecordingLister, chores, damage_notice
+from oddcam.live.roster import Roster
+from oddcam.live.shared_networks import SharedNetworks
+from oddcam.live.worker_supervisor import Services, WorkerSupervisor
 from oddcam.notify.notifier import Notifier
-from oddcam.notify.outbox import Outbox
-
-_SHUTDOWN_GRACE = 8.0  # seconds
 
 
 @dataclass(frozen=True, slots=True)
 class Hub:
+    """Under `review` it has only the first three."""
+
     config: Config
     store: Library
-    notifier: Notifier | None  # None under `review`
-    cameras: dict[str, CameraSupervisor]  # by id
-    chores: list[Chore]
-    notice: str | None = None  # what cannot be seen, for want of pretrained weights
+    roster: Roster
+    notifier: Notifier | None = None
+    fleet: Fleet | None = None
+    networks: SharedNetworks | None = None
+    chores: Sequence[Chore] = ()
 
     @property
     def is_live(self) -> bool:
-        return self.notifier is not None
+        return self.fleet is not None
 
     @property
-    def outboxes(self) -> list[Outbox]:
-        return list(self.notifier.outboxes) if self.notifier else []
+    def cameras(self) -> Mapping[str, WorkerSupervisor]:
+        """Those that are being watched, by id."""
+        return self.fleet.cameras if self.fleet else {}
+
+    @property
+    def notice(self) -> str | None:
+        """What cannot be seen, for want of pretrained weights."""
+        return self.networks.notice if self.networks else None
 
     def problems(self) -> list[str]:
         """What keeps oddcam itself from working now."""
         found = [f"events cannot be stored: {self.store.problem}"] if self.store.problem else []
         found += [chore.problem for chore in self.chores if chore.problem]
-        threads = *self.cameras.values(), *self.chores
-        found += self.notifier.problems() if self.notifier else []
-        return found + [f"{each.name} has stopped" for each in threads if not each.is_alive()]
+        found += [f"{each.name} has stopped" for each in self.chores if not each.is_alive()]
+        return found + [
+            text for part in (self.fleet, self.notifier) if part for text in part.problems()
+        ]
 
     def notices(self) -> list[str]:
         """What the user should know, though a restart would not mend it."""
         found = [damage_notice(path) for path in self.store.set_aside()[-1:]]
+        found += (notice for chore in self.chores for notice in chore.notices)
         return found + (self.notifier.notices() if self.notifier else [])
 
 
 @contextmanager
 def running(config: Config, page: str) -> Iterator[Hub]:
     """`page` is the address that notifications link to."""
-    settings = {camera.id: _checked_settings(camera) for camera in config.cameras.values()}
     config.data.mkdir(0o700, parents=True, exist_ok=True)
     for name in "clips", "models":
         (config.data / name).mkdir(0o700, exist_ok=True)
@@ -67,53 +74,41 @@ def running(config: Config, page: str) -> Iterator[Hub]:
             stack.enter_context(FileLock(config.data / "lock", blocking=False))
         except Timeout:
             raise UsageError(f"{config.data}: another oddcam watch is using this folder") from None
-        store = stack.enter_context(closing(Library(config.data)))
-        store.end_ongoing()
-        notifier = stack.enter_context(closing(Notifier(config, store, page)))
-        notifier.set_cameras(list(config.cameras.values()))
-        are_needed = any(each.uses_networks for each in settings.values())
-        server, notice = stack.enter_context(serving(are_needed=are_needed))
-        supervisors = {
-            camera.id: CameraSupervisor(
-                config, camera, settings[camera.id], store, notifier, server
-            )
-            for camera in config.cameras.values()
-            if camera.url
-        }
-        stop = threading.Event()
-        hub = Hub(
-            config, store, notifier, supervisors, chores(config, store, notifier, stop), notice
-        )
-        threads = *supervisors.values(), *hub.chores
-        for thread in threads:
-            thread.start()
+        library = stack.enter_context(Library(config.data))
+        _keep_private(library)
+        library.end_ongoing()
+        notifier = stack.enter_context(closing(Notifier(config, library, page)))
+        networks = stack.enter_context(closing(SharedNetworks()))
+        fleet = Fleet(Services(config, library, notifier, networks))
+        roster = stack.enter_context(closing(Roster(config, library, fleet)))
+        stop, frigate = threading.Event(), None
+        jobs = chores(config, library, notifier, stop)
+        jobs.append(RecordingLister(config, library, fleet, stop))
+        if config.frigate:
+            frigate = FrigateCameras(config.frigate, library, roster.set_frigate_cameras, stop)
+            jobs.append(frigate)
+        roster.set_frigate_cameras(frigate.cameras if frigate else [])
+        for job in jobs:
+            job.start()
         try:
-            yield hub
+            yield Hub(config, library, roster, notifier, fleet, networks, jobs)
         finally:
             stop.set()
-            for supervisor in supervisors.values():
-                supervisor.send("stop")
-            deadline = time.monotonic() + _SHUTDOWN_GRACE
-            for thread in threads:
-                thread.join(max(0, deadline - time.monotonic()))
+            deadline = time.monotonic() + SHUTDOWN_GRACE
+            roster.close()
+            for job in jobs:
+                job.join(max(0, deadline - time.monotonic()))
 
 
 @contextmanager
 def reviewing(config: Config) -> Iterator[Hub]:
     """Without cameras, alerts or pruning, so that a `watch` or a scan may use the library too."""
-    if not (config.data / "events.sqlite").is_file():
-        raise UsageError(f"{config.data}: is not a library; `oddcam scan -o` or `watch` makes one")
-    with closing(Library(config.data)) as store:
-        yield Hub(config, store, None, {}, [])
+    with Library.existing(config.data) as library:
+        yield Hub(config, library, Roster(config, library, None))
 
 
-def _checked_settings(camera: Camera) -> CameraSettings:
-    """A bad model or area is an error now, not a camera that never starts."""
-    given = detectors.load(camera.model) if camera.model else None
-    settings = CameraSettings(camera, given)
-    try:
-        crop = given.framing.crop if given and given.framing else None
-        settings.check_areas(CameraOverrides(), None, crop)
-    except UsageError as error:
-        raise UsageError(f"cameras.{camera.name}: {error}") from None
-    return settings
+def _keep_private(library: Library) -> None:
+    """It takes the passwords that are typed on the page, and a scan makes it readable by all."""
+    for path in library.folder.glob(f"{database_path(library.folder).name}*"):
+        with suppress(PermissionError):  # another user's, or on a file system without modes
+            path.chmod(0o600)

@@ -1,33 +1,40 @@
 """The one copy of the pretrained networks that all cameras use."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 
 from oddcam import detectors
 from oddcam.config.site import Config
 from oddcam.perception import networks
-from oddcam.perception.networks.serving import NetworkServer
+from oddcam.perception.networks.serving import NetworkServer, Ticket
 from oddcam.progress import Progress
 
 log = logging.getLogger(__name__)
 
 
 def fetch_weights(config: Config, progress: Progress) -> None:
-    """Ahead of `serving`, which would fetch them without a word."""
-    cameras = config.cameras.values()
-    given = (detectors.load(each.model) if each.model else detectors.create() for each in cameras)
-    if any(each.uses_networks for each in given):
+    """Ahead of the first camera, which would fetch them without a word."""
+    models = [each.model for each in config.cameras.values()] or [None]
+    if any((detectors.load(each) if each else detectors.create()).uses_networks for each in models):
         networks.current().inventory(progress)
 
 
-@contextmanager
-def serving(*, are_needed: bool) -> Iterator[tuple[NetworkServer, str | None]]:
-    """The server, and the notice of what cannot be seen for want of weights."""
-    shared, notice = networks.like(networks.Inventory()), None
-    if are_needed:
-        shared, notice = networks.current(), networks.notice()
-    if notice:
-        log.warning("%s", notice)
-    with closing(NetworkServer(shared)) as server:
-        yield server, notice
+class SharedNetworks:
+    """No weights are fetched until a camera needs them."""
+
+    def __init__(self) -> None:
+        self.notice: str | None = None  # what cannot be seen for want of weights
+        self._server = NetworkServer(networks.current())
+        self._empty = NetworkServer(networks.like(networks.Inventory()), threads=1)
+
+    def ticket(self, *, are_needed: bool) -> Ticket:
+        if not are_needed:
+            return self._empty.ticket()
+        notice, before = networks.notice(), self.notice
+        self.notice = notice
+        if notice and not before:
+            log.warning("%s", notice)
+        return self._server.ticket()
+
+    def close(self) -> None:
+        self._server.close()
+        self._empty.close()

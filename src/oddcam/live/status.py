@@ -1,7 +1,10 @@
 """A camera's heartbeat to the hub: its state, its counters and a preview picture."""
 
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 from oddcam.detectors.detection import Detection
 from oddcam.events.linker import LONGEST_LULL
@@ -47,6 +50,8 @@ class StatusReporter:
     def detected(self, picture: Picture, detection: Detection) -> None:
         """It is blind while a `view-changed` event goes on, or frames cannot be judged."""
         self.show(picture, detection)
+        if (taken := detection.frame.wall_clock) and not detection.unjudged:
+            self.status.scores.append((taken.timestamp(), detection.score))
         self.status.crop, elapsed = detection.frame.crop, detection.frame.elapsed or 0
         self._unjudged_for = self._unjudged_for + elapsed if detection.unjudged else 0.0
         words = detection.unjudged if self._unjudged_for > _BRIEF else None
@@ -67,6 +72,23 @@ class StatusReporter:
         if now - self._sent_at >= _HEARTBEAT:
             self._sent_at, self.status.picture = now, self._preview(now)
             self._send(self.status)
+            self.status.scores = []
+
+    @contextmanager
+    def beating(self) -> Iterator[None]:
+        """Keep up the heartbeat through a call that has no turns, and sends nothing itself."""
+
+        def beat() -> None:
+            while not done.wait(_HEARTBEAT):
+                self.beat()
+
+        done = threading.Event()
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(beat)
+            try:
+                yield
+            finally:
+                done.set()
 
     def _preview(self, now: float) -> bytes | None:
         is_due = now < self._preview_until or now - self._previewed_at > _IDLE_PREVIEW

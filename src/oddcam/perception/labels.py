@@ -30,6 +30,7 @@ _CLOSE_FIT = 0.6  # intersection over union
 _SAME_BOX = 0.3  # intersection over union
 _PART = 0.7  # share of one box inside the other: a person's legs, or one person of a group
 _MEMBER = 0.06  # of a group's box, that one of its members fills
+_OWN = 0.12  # the fit of a label, from which it is not a bystander's
 _RIDDEN = {"bicycle": 0.8, "motorcycle": 0.9, "skateboard": 0.99}  # the confidence that each needs
 
 
@@ -38,15 +39,15 @@ class Crop(NamedTuple):
     box: Rect  # of the thing, normalised to the crop
 
 
-def crop_around(source: Picture | Pixels, box: Rect) -> Crop:
-    """`box` is normalised to `source`."""
+def crop_around(source: Picture | Pixels, box: Rect, pixels: int = _CROP_PIXELS) -> Crop:
+    """`box` is normalised to `source`. A picture's crop is at most `pixels` wide."""
     width, height = source.size if isinstance(source, Picture) else source.shape[1::-1]
     thing = box.scaled(width, height)
     side = max(_CONTEXT * max(thing.width, thing.height), _LEAST_SIDE * max(width, height))
     square = thing.grown((side - thing.width) / 2, (side - thing.height) / 2)
     part = square.scaled(1 / width, 1 / height).intersection(UNIT_SQUARE)
     if isinstance(source, Picture):
-        shrink = min(1, _CROP_PIXELS / side)
+        shrink = min(1, pixels / side)
         source = Scaler().rgb(source, (round(width * shrink), round(height * shrink)))
     rgb = np.ascontiguousarray(source[part.scaled(*source.shape[1::-1]).slices()])
     inside = box.moved(-complex(part.left, part.top)).scaled(1 / part.width, 1 / part.height)
@@ -108,6 +109,12 @@ class Naming:
     def label(self) -> str | None:
         self._collect()
         return self._votes.most_common(1)[0][0] if self._votes else None
+
+    @property
+    def mover(self) -> str | None:
+        """Luggage does not move or loiter by itself, and a bystander fills little of the box."""
+        label = self.label
+        return label if label in MOVERS and self.fit >= _OWN else None
 
     @property
     def people(self) -> int:

@@ -1,94 +1,97 @@
-"""`report.html`."""
+"""`report.html`: the app, with one scan's findings in the page. See app/embedded.js."""
 
-from collections.abc import Sequence
+import base64
+import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from oddcam.events.event import Event
-from oddcam.events.pictures import overlay
-from oddcam.library.media import heat_sheet_name
-from oddcam.report.html import data_url, render
-from oddcam.results import ScanResult, Scores
-from oddcam.video.picture import Scaler, fit_within
-from oddcam.video.recording import Recording
+from oddcam import __version__
+from oddcam.clock import length
+from oddcam.library.coverage import Stretch
+from oddcam.library.findings import Findings
+from oddcam.library.lanes import joined
+from oddcam.library.store import Library
+from oddcam.report.html import app_files, render
+from oddcam.results import ScanResult
+from oddcam.scanning.into_library import LibraryScan
+from oddcam.video.wall_clock import local_zone_name
 
 _TIMELINE_POINTS = 40_000
-_SCENE_SIDE = 640
 
 
-def write_page(result: ScanResult, recordings: Sequence[Recording], path: Path) -> None:
+def write_page(scan: LibraryScan, library: Library, path: Path) -> None:
+    result, files = scan.result, app_files()
+    placed = [(each, start) for each, start in zip(scan.findings, scan.starts, strict=True) if each]
     stride = sum(len(scores.score) for scores in result.scores) // _TIMELINE_POINTS + 1
-    unjudged: list[list[tuple[float, float, str]]] = [[] for _ in result.sources]
-    for source, start, end, reason in result.unjudged:
-        unjudged[source].append((start, end, reason))
-    sources = [
-        {
-            "name": report.source,
-            "camera": result.camera_names[camera],
-            "startedAt": f"{report.started_at:%Y-%m-%dT%H:%M:%S}" if report.started_at else None,
-            "duration": report.duration,
-            "damage": [(damage.start, damage.end) for damage in report.damage],
-            "unjudged": unjudged[number],
-            **_timeline(scores, stride),
-        }
-        for number, (report, scores, camera) in enumerate(
-            zip(result.sources, result.scores, result.cameras, strict=True)
-        )
-    ]
-    events = [_event(event, recordings[event.source_index]) for event in result.events]
-    near_misses = [
-        _event(each, recordings[each.source_index]) | {"id": f"near-{each.id}", "isNearMiss": True}
-        for each in result.near_misses
-    ]
-    render(
-        "report.html",
-        path,
-        result=result,
-        kinds=sorted({kind for event in result.events for kind in event.kinds}),
-        labels=sorted({event.label for event in result.events if event.label}),
-        scene=_scene(result, recordings),
-        data={"sources": sources, "events": events, "nearMisses": near_misses},
-    )
-
-
-def _timeline(scores: Scores, stride: int) -> dict[str, list[float]]:
-    """The highest of every `stride` scores, so that thinning hides no peak."""
-    starts = np.arange(0, len(scores.score), stride)
-    highest = np.maximum.reduceat(np.asarray(scores.score), starts)
-    times = np.asarray(scores.time)[starts]
-    return {"times": times.round(2).tolist(), "scores": highest.round(3).tolist()}
-
-
-def _event(event: Event, recording: Recording) -> dict[str, Any]:
-    drawn, played = overlay(event), recording.to_playback
-    drawn["track"] = [(round(played(time), 3), boxes) for time, boxes in drawn["track"]]
-    return {
-        "id": event.id,
-        "source": event.source_index,
-        "start": event.start,
-        "end": event.end,
-        "score": event.score,
-        "kind": event.kind,
-        "kinds": event.kinds,
-        "label": event.label,
-        "reason": event.reason,
-        "reasons": event.reasons,
-        "thumbnail": event.thumbnail,
-        "clip": event.clip,
-        # The clip and its track are in playback time, which differs for stills.
-        "clipStart": None if event.clip_start is None else played(event.clip_start),
-        "played": (played(event.start), played(event.end)),
-        "heat": heat_sheet_name(event.clip) if event.clip else None,
-        "when": f"{event.started_at:%Y-%m-%d %H:%M:%S}" if event.started_at else None,
-        **drawn,
+    cameras, lanes = [], []
+    for camera in scan.cameras:
+        if own := [(each, start) for each, start in placed if each.row["camera"] == camera.id]:
+            jpeg = base64.b64encode(library.picture(camera.id) or b"").decode()
+            is_dated, picture = bool(own[-1][0].started_at), f"data:image/jpeg;base64,{jpeg}"
+            cameras.append(
+                {"id": camera.id, "name": camera.name, "dated": is_dated, "picture": picture}
+            )
+            lanes.append({"camera": camera.id, **_lane(own, stride)})
+    zones = (stored.zone for each in scan.cameras if (stored := library.camera(each.id)))
+    site = {"timezone": next(filter(None, zones), local_zone_name()), "notice": result.notice}
+    data = {
+        "site": site | {"live": False, "version": __version__},
+        "summary": _summary(result),
+        "extent": _extent(placed),
+        "cameras": cameras,
+        "lanes": lanes,
+        "events": scan.writer.shown,
     }
+    styles = [files[name] for name in ("controls.css", "views.css")]
+    render("report.html", path, data=data, imports=_import_map(files), styles=styles)
 
 
-def _scene(result: ScanResult, recordings: Sequence[Recording]) -> str | None:
-    """A first frame, to choose an area on."""
-    for recording, scores in zip(recordings, result.scores, strict=True):
-        if scores.time and (picture := recording.picture_at(scores.time[0])):
-            return data_url(Scaler().rgb(picture, fit_within(picture.size, _SCENE_SIDE)), "jpeg")
-    return None
+def _import_map(files: dict[str, str]) -> dict[str, Any]:
+    """A page from disk may load no module from a file. One from a data URL takes bare names."""
+
+    def as_url(text: str) -> str:
+        bare = re.sub(r"""from ?(["'])\./""", r"from \1", text)
+        return f"data:text/javascript;base64,{base64.b64encode(bare.encode()).decode()}"
+
+    return {"imports": {name: as_url(text) for name, text in files.items() if name.endswith(".js")}}
+
+
+def _lane(recordings: list[tuple[Findings, float]], stride: int) -> dict[str, Any]:
+    """The highest of every `stride` scores, so that thinning hides no peak."""
+    runs, spans = [], list[Stretch]()
+    for found, origin in recordings:
+        if len(starts := np.arange(0, len(found.scores.score), stride)):
+            times = np.append(np.asarray(found.scores.time)[starts], found.window[1]) + origin
+            highest = np.maximum.reduceat(np.asarray(found.scores.score), starts)
+            runs.append({"times": times.round(2).tolist(), "highest": highest.round(3).tolist()})
+        spans += (s._replace(start=origin + s.start, end=origin + s.end) for s in found.stretches)
+    return {"runs": runs, "spans": [each._asdict() for each in joined(sorted(spans), 0)]}
+
+
+def _extent(placed: list[tuple[Findings, float]]) -> dict[str, float | None]:
+    extent = {}
+    for prefix, is_dated in ("", True), ("undated_", False):
+        own = [(at, at + each.duration) for each, at in placed if bool(each.started_at) == is_dated]
+        extent[f"{prefix}start"] = min((start for start, _ in own), default=None)
+        extent[f"{prefix}end"] = max((end for _, end in own), default=None)
+    return extent
+
+
+def _summary(result: ScanResult) -> dict[str, Any]:
+    count, sources, names = len(result.events), result.sources, result.camera_names
+    doubt = " in the part that could be judged" * result.is_partly_judged
+    footage = sources[0].source if len(sources) == 1 else f"{len(sources)} recordings"
+    cameras = f"camera{'s' * (len(names) > 1)} {', '.join(names)}"
+    return {
+        "headline": f"{count or 'No'} event{'s' * (count != 1)}{doubt}",
+        "scanned": f"{length(result.seconds)} of {footage}, from {cameras}",
+        "unjudged": result.why_unjudged(),
+        "unread": [each.problem for each in sources if each.problem],
+        "gaps": [
+            f"{gap.start:%Y-%m-%d %H:%M:%S} to {gap.end:%Y-%m-%d %H:%M:%S %z}, {names[gap.camera]}"
+            for gap in result.gaps
+        ],
+        "notes": [*result.notes, *(f"{s.source} {note}" for s in sources for note in s.notes)],
+    }

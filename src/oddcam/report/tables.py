@@ -87,16 +87,6 @@ def write_events(result: ScanResult, json_path: Path, csv_path: Path) -> None:
     _write_csv(csv_path, _EVENT_FIELDS, map(_as_row, result.events))
 
 
-def media_listed_in(json_path: Path) -> dict[str, float | None]:
-    """The thumbnails and clips of earlier results, each with its clip's start."""
-    try:
-        document = json.loads(json_path.read_bytes(), object_hook=lambda d: d | {"boxes": ()})
-        events = [*document["events"], *document.get("near_misses", ())]
-        return {e[name]: e["clip_start"] for e in events for name in ("thumbnail", "clip")}
-    except (OSError, ValueError, KeyError, TypeError):
-        return {}
-
-
 def _as_json(event: Event) -> dict[str, Any]:
     return _fields(event) | {"boxes": boxes_of(event)}
 

@@ -1,6 +1,6 @@
 """Scanning one block."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
@@ -11,6 +11,8 @@ from oddcam.detectors.base import Detector
 from oddcam.detectors.detection import Detection
 from oddcam.events.event import Event
 from oddcam.events.linker import Linker
+from oddcam.events.rules import RuleTerms
+from oddcam.events.track_record import TrackRecord
 from oddcam.results import Scores, Unjudged
 from oddcam.scanning.near_misses import KEPT, PeakFinder, most_unusual
 from oddcam.scanning.plan import Block
@@ -38,6 +40,7 @@ class ChunkResult:
     report: ReadReport = field(default_factory=lambda: ReadReport(""))
     near_misses: list[Event] = field(default_factory=list)
     unjudged: list[Unjudged] = field(default_factory=list)
+    tracks: list[TrackRecord] = field(default_factory=list)  # those that begin in it
 
 
 @dataclass(slots=True)
@@ -54,6 +57,7 @@ def scan_block(
     context: float,
     *,
     adapt: bool,
+    rules: Sequence[RuleTerms],
     advance: Callable[[float], None],
     on_detection: Callable[[Detection], None] | None,
 ) -> BlockResult:
@@ -66,9 +70,14 @@ def scan_block(
         chunk = chunks.get(frame.source)
         return chunk is not None and chunk.start <= frame.time <= chunk.end
 
+    def keep(track: TrackRecord) -> None:
+        results[track.source_index].tracks.append(track)
+
     frames = analysed_frames(block.segments(context), detector, advance, reports)
     linker, peaks, stay, history = Linker(), PeakFinder(), 0.0, 0.0
-    for found in pipeline.run(detector, frames, adapt=adapt, linker=linker, counts=counts):
+    for found in pipeline.run(
+        detector, frames, adapt=adapt, linker=linker, counts=counts, rules=rules, on_track=keep
+    ):
         if isinstance(found, Event):
             results[found.source_index].events.append(found)
             continue

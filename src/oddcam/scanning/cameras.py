@@ -27,6 +27,7 @@ _OFTEN = 0.25  # of the recordings; one camera's clips overlap too, but seldom b
 class Camera(NamedTuple):
     name: str
     segments: list[Segment]
+    key: CameraKey = ()  # if its paths name it
 
 
 @dataclass(slots=True, eq=False)
@@ -38,8 +39,9 @@ class _Group:
 
 def one_camera(recordings: Sequence[Recording], *, continuous: bool = False) -> list[Camera]:
     keys = {each.camera for each in recordings}
-    key = (keys.pop() if len(keys) == 1 else ()) or shared_key([r.path for r in recordings])
-    return [Camera(display_names([key])[0], whole(recordings, continuous=continuous))]
+    key = keys.pop() if len(keys) == 1 else ()
+    [name] = display_names([key or shared_key([each.path for each in recordings])])
+    return [Camera(name, whole(recordings, continuous=continuous), key)]
 
 
 def by_camera(recordings: Sequence[Recording], *, by_view: bool = True) -> list[Camera]:
@@ -61,7 +63,7 @@ def by_camera(recordings: Sequence[Recording], *, by_view: bool = True) -> list[
         groups.append(_Group((), unnamed))
     groups.sort(key=lambda group: min(group.members))
     keys = [g.key or shared_key([each.path for each in g.members.values()]) for g in groups]
-    return list(map(Camera, display_names(keys), map(_segments, groups)))
+    return list(map(Camera, display_names(keys), map(_segments, groups), (g.key for g in groups)))
 
 
 def are_distinct(cameras: Sequence[Camera]) -> bool:

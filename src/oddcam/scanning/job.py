@@ -1,12 +1,13 @@
 """One job: the same function on this core, on another, or on another machine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from oddcam import detectors
 from oddcam.detectors.base import Detector
 from oddcam.detectors.detection import Detection
+from oddcam.events.rules import RuleTerms
 from oddcam.scanning.block_result import BlockResult, scan_block
 from oddcam.scanning.cache import Cache
 from oddcam.scanning.plan import Block, key_of
@@ -25,6 +26,7 @@ class Job:
     blocks: list[Block]  # neighbours
     history: float  # at the end of the block before them; a guess, if that is not final
     adapt: bool
+    rules: Sequence[RuleTerms]
     cache: Cache
     on_detection: Callable[[Detection], None] | None
 
@@ -41,6 +43,7 @@ class Job:
                 detector,
                 block.context(model, history),
                 adapt=self.adapt,
+                rules=self.rules,
                 advance=advance,
                 on_detection=self.on_detection,
             )

@@ -65,6 +65,7 @@ def _trimmed(piece: Piece, start: float, end: float) -> Piece:
             for each in whole.unjudged
             if each.start < end and each.end > start
         ],
+        [each for each in whole.tracks if start <= each.start < end],
     )
     return piece._replace(chunk=chunk, result=result)
 

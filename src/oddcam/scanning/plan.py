@@ -14,6 +14,7 @@ from typing import Any
 from oddcam import __version__
 from oddcam.detectors.base import Detector
 from oddcam.events.linker import LONGEST_LULL
+from oddcam.events.rules import RuleTerms
 from oddcam.perception import networks
 from oddcam.video.footage import Segment
 
@@ -114,9 +115,15 @@ def networks_of(detector: Detector[Any]) -> str | None:
     return networks.identity() if detector.uses_networks else None
 
 
-def blocks_of(segments: Sequence[Segment], detector: Detector[Any], *, adapt: bool) -> list[Block]:
+def blocks_of(
+    segments: Sequence[Segment],
+    detector: Detector[Any],
+    *,
+    adapt: bool,
+    rules: Sequence[RuleTerms] = (),
+) -> list[Block]:
     """Appending files changes none but the last. Each segment has a single span."""
-    model = detector.digest(), networks_of(detector), adapt
+    model = detector.digest(), networks_of(detector), adapt, tuple(rules)
     prints = {each.source: key_of(each.recording.fingerprint()) for each in segments}
     groups = _grouped(map(Chunk, segments), adapt)
     chunks = [chunk for group in groups for chunk in group]

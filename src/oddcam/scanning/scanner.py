@@ -3,25 +3,48 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from oddcam.detectors.base import Detector
 from oddcam.detectors.detection import Detection
 from oddcam.errors import InputError
+from oddcam.events.rules import RuleTerms
 from oddcam.perception import networks
 from oddcam.progress import Progress, counting
 from oddcam.results import ScanResult
 from oddcam.scanning import stitch
 from oddcam.scanning.cache import Cache
-from oddcam.scanning.cameras import Camera, by_camera, one_camera
+from oddcam.scanning.cameras import Camera
 from oddcam.scanning.job import Job, JobResult
 from oddcam.scanning.learning import QUICK, Learning, nothing_read
 from oddcam.scanning.new_views import MOST_NEW_VIEWS, Views
 from oddcam.scanning.plan import key_of, networks_of
 from oddcam.scanning.schedule import Schedule, jobs_of
+from oddcam.scanning.views import OTHER_SHAPE
 from oddcam.scanning.workers import Workers
-from oddcam.video.footage import Segment
+from oddcam.video.footage import Segment, whole
+from oddcam.video.read_report import ReadReport
 from oddcam.video.recording import Recording
+
+
+@dataclass(slots=True, eq=False)
+class Assignment:
+    """One camera's part in a scan."""
+
+    camera: Camera
+    detector: Detector[Any]  # if it is untrained, the scan replaces it with one that has learned
+    rules: Sequence[RuleTerms] = ()
+    earlier: Sequence[Recording] = ()  # further footage to learn from
+    is_self_learned: bool = False  # whether its detector was learned from this footage
+    # What the scan finds.
+    has_moved: bool = False  # whether the footage ends in a view that its detector does not know
+    history: float = 0.0  # seconds before that end, that a later alarm may rest on
+
+
+class _Pass(NamedTuple):
+    segments: list[Segment]
+    detector: Detector[Any]
+    rules: Sequence[RuleTerms]
 
 
 @dataclass(slots=True)
@@ -35,47 +58,38 @@ class Scanner:
     _keys: set[str] = field(default_factory=set)
     _unscanned: dict[int, str] = field(default_factory=dict)  # why, by source
 
-    def scan(
-        self,
-        detector: Detector[Any],
-        recordings: Sequence[Recording],
-        *,
-        continuous: bool = False,
-        is_one_camera: bool = False,
-    ) -> ScanResult:
-        """An untrained `detector` is learned first, once for each camera among the recordings."""
-        if detector.uses_networks:
+    def scan(self, work: list[Assignment], recordings: Sequence[Recording]) -> ScanResult:
+        """`work` is put in the order of the result's cameras."""
+        if uses_networks := any(each.detector.uses_networks for each in work):
             self.workers.inventory = networks.current().inventory()
-        if continuous or is_one_camera:
-            named = one_camera(recordings, continuous=continuous)
-        else:
-            named = by_camera(recordings, by_view=not detector.training)
-        footage = [camera.segments for camera in named]
-        if detector.training:
-            learned = [(segments, detector) for segments in footage]
-        else:
-            learned = self._learn_cameras(detector, footage)
-        passes = self._scan(learned)
+        self._learn_cameras(work)
+        work.sort(key=lambda each: each.detector.training is None)
+        learned = [each for each in work if each.detector.training]
+        passes = self._scan([_Pass(e.camera.segments, e.detector, e.rules) for e in learned])
         reports = stitch.reports_of(recordings, (p for each in passes for p in each.pieces()))
         for source, error in self._unscanned.items():
             reports[source].error = error
         if not any(report.size for report in reports):
             raise nothing_read(reports)
-        views = [
-            Views(segments, each.pieces(), is_self_learned=not detector.training)
-            for (segments, _), each in zip(learned, passes, strict=True)
-        ]
+        for each in learned:
+            _note_other_shapes(each, reports)
+        views = {
+            each: Views(each.camera.segments, done.pieces(), is_self_learned=each.is_self_learned)
+            for each, done in zip(learned, passes, strict=True)
+        }
         # A detector that adapts learns a new view itself, and detections cannot be taken back.
         if not (self.adapt or self.on_detection):
-            self._scan_new_views(type(detector)(detector.settings), views)
+            self._scan_new_views(views)
         self.cache.keep_only(self._keys)
-        cameras = [each.pieces for each in views]
+        cameras = [each.pieces for each in views.values()]
+        for each, done, pieces in zip(learned, passes, cameras, strict=True):
+            each.history = done.history_before(len(done.blocks))
+            each.has_moved = any(piece.view for piece in pieces[-1:])
         scores, events = stitch.scores_of(recordings, cameras), stitch.events_of(cameras)
         near_misses = stitch.near_misses_of(cameras, events)
-        named.sort(key=self._is_unscanned)  # so that a camera's place is its detector's
-        owners = {each.source: n for n, camera in enumerate(named) for each in camera.segments}
+        owners = {s.source: n for n, each in enumerate(work) for s in each.camera.segments}
         for event in *events, *near_misses:
-            event.camera = named[owners[event.source_index]].name
+            event.camera = work[owners[event.source_index]].camera.name
         seconds = sum(
             max(0, min(report.duration, each.window[1]) - each.window[0])
             for each, report in zip(recordings, reports, strict=True)
@@ -89,47 +103,50 @@ class Scanner:
             self.adapt,
             seconds,
             sum(each.reused for each in passes),
-            notice=networks.notice() if detector.uses_networks else None,
-            camera_names=[camera.name for camera in named],
+            notice=networks.notice() if uses_networks else None,
+            camera_names=[each.camera.name for each in work],
             near_misses=near_misses,
             unjudged=stitch.unjudged_of(recordings, reports, scores, cameras),
+            tracks=stitch.tracks_of(cameras, events),
         )
 
-    def _scan_new_views(self, untrained: Detector[Any], cameras: list[Views]) -> None:
+    def _scan_new_views(self, cameras: dict[Assignment, Views]) -> None:
         for _ in range(MOST_NEW_VIEWS):
-            moved = [each for each in cameras if each.has_new_view]
-            models = self._learn(untrained, [each.to_learn() for each in moved])
-            learned = [
-                (c, m) for c, m in zip(moved, models, strict=True) if isinstance(m, Detector)
-            ]
-            cameras = [camera for camera, _ in learned]
-            passes = self._scan([(camera.to_scan(), model) for camera, model in learned])
-            for camera, each in zip(cameras, passes, strict=True):
-                camera.splice(each.pieces())
+            moved = [each for each, views in cameras.items() if views.has_new_view]
+            models = self._learn(
+                [(type(e.detector)(e.detector.settings), cameras[e].to_learn()) for e in moved]
+            )
+            work = {
+                each: _Pass(cameras[each].to_scan(), model, each.rules)
+                for each, model in zip(moved, models, strict=True)
+                if isinstance(model, Detector)
+            }
+            cameras = {each: cameras[each] for each in work}
+            for views, done in zip(cameras.values(), self._scan(list(work.values())), strict=True):
+                views.splice(done.pieces())
 
-    def _is_unscanned(self, camera: Camera) -> bool:
-        return camera.segments[0].source in self._unscanned
-
-    def _learn_cameras(
-        self, untrained: Detector[Any], cameras: list[list[Segment]]
-    ) -> list[tuple[list[Segment], Detector[Any]]]:
-        """Those that can be learned. The sources of the others are noted as not scanned."""
-        models, learned = self._learn(untrained, cameras), []
-        for segments, model in zip(cameras, models, strict=True):
+    def _learn_cameras(self, work: Sequence[Assignment]) -> None:
+        """The sources of those that cannot be learned are noted as not scanned."""
+        untrained = [each for each in work if each.detector.training is None]
+        models = self._learn([(each.detector, _learning_footage(each)) for each in untrained])
+        is_hopeless = len(untrained) == len(work) and not any(
+            isinstance(m, Detector) for m in models
+        )
+        for each, model in zip(untrained, models, strict=True):
             if isinstance(model, Detector):
-                learned.append((segments, model))
+                model.teach(each.detector.lessons)
+                each.detector, each.is_self_learned = model, not each.earlier
                 continue
-            if not any(isinstance(each, Detector) for each in models):
+            if is_hopeless:
                 raise model
-            for segment in segments:
+            for segment in each.camera.segments:
                 error = f"not scanned: it is from a camera of its own, and {model}"
                 self._unscanned[segment.source] = segment.recording.read_error() or error
-        return learned
 
     def _learn(
-        self, untrained: Detector[Any], cameras: list[list[Segment]]
+        self, cameras: Sequence[tuple[Detector[Any], list[Segment]]]
     ) -> list[Detector[Any] | InputError]:
-        keys = [self._model_keys(untrained, segments) for segments in cameras]
+        keys = [self._model_keys(*each) for each in cameras]
         models: dict[int, Detector[Any] | InputError] = {}
         for number, candidates in enumerate(keys):
             for key in candidates:
@@ -138,7 +155,7 @@ class Scanner:
                     self._keys.add(key)
                     break
         missing = [number for number in range(len(cameras)) if number not in models]
-        tasks = [Learning(untrained, cameras[number], QUICK, self.seed) for number in missing]
+        tasks = [Learning(*cameras[number], QUICK, self.seed) for number in missing]
         if len(tasks) == 1 and self.workers.shares_files:  # it runs here, and can show its stages
             tasks[0].progress = self.progress
 
@@ -165,7 +182,7 @@ class Scanner:
                 keys.append(key)
         return keys[::-1]
 
-    def _scan(self, work: Sequence[tuple[list[Segment], Detector[Any]]]) -> list[Schedule]:
+    def _scan(self, work: Sequence[_Pass]) -> list[Schedule]:
         schedules = [Schedule.resumed(*each, self.cache, adapt=self.adapt) for each in work]
         self._keys.update(key for schedule in schedules for key in schedule.keys)
         # Each round settles at least the first pending block of every camera.
@@ -180,6 +197,7 @@ class Scanner:
                 schedule.blocks[places.start : places.stop],
                 schedule.history_before(places.start),
                 self.adapt,
+                schedule.rules,
                 self.cache if self.workers.shares_files else Cache(),
                 self.on_detection,
             )
@@ -196,3 +214,23 @@ class Scanner:
                     self.cache.put_model(key, model)
 
         self.workers.run(jobs, counting("Scanning", jobs, self.progress), done)
+
+
+def _learning_footage(assignment: Assignment) -> list[Segment]:
+    own = assignment.camera.segments
+    if not assignment.earlier:
+        return own
+    return [each._replace(source=n) for n, each in enumerate([*whole(assignment.earlier), *own])]
+
+
+def _note_other_shapes(assignment: Assignment, reports: Sequence[ReadReport]) -> None:
+    assert assignment.detector.training
+    learned = assignment.detector.training.size
+    for report in (reports[each.source] for each in assignment.camera.segments):
+        width, height = report.size or learned
+        if abs(width * learned[1] / (height * learned[0]) - 1) > OTHER_SHAPE:
+            report.notes = [
+                *report.notes,
+                f"is {width}×{height}, but the model learned from {learned[0]}×{learned[1]}: "
+                "a model fits one camera only",
+            ]

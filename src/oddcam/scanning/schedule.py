@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from oddcam.detectors.base import Detector
+from oddcam.events.rules import RuleTerms
 from oddcam.scanning.block_result import BlockResult
 from oddcam.scanning.cache import Cache
 from oddcam.scanning.job import CHECKPOINTS, JobResult, checkpoint_key
@@ -24,14 +25,21 @@ class Schedule:
     detector: Detector[Any]  # as far as it has adapted
     blocks: list[Block]
     adapt: bool
+    rules: Sequence[RuleTerms]
     results: dict[int, BlockResult] = field(default_factory=dict)
     _reused: set[int] = field(default_factory=set)
 
     @classmethod
     def resumed(
-        cls, segments: Sequence[Segment], detector: Detector[Any], cache: Cache, *, adapt: bool
+        cls,
+        segments: Sequence[Segment],
+        detector: Detector[Any],
+        rules: Sequence[RuleTerms],
+        cache: Cache,
+        *,
+        adapt: bool,
     ) -> Self:
-        blocks = blocks_of(segments, detector, adapt=adapt)
+        blocks = blocks_of(segments, detector, adapt=adapt, rules=rules)
         results = {n: found for n, block in enumerate(blocks) if (found := cache.get(block))}
         if adapt:  # it can go on only from where the adapted model was kept too
             count = next(place for place in range(len(blocks) + 1) if place not in results)
@@ -39,7 +47,7 @@ class Schedule:
                 count -= 1
             detector = adapted if count and adapted else detector
             results = {place: results[place] for place in range(count)}
-        return cls(detector, blocks, adapt, results, set(results))
+        return cls(detector, blocks, adapt, rules, results, set(results))
 
     @property
     def keys(self) -> list[str]:

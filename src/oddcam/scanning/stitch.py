@@ -1,12 +1,14 @@
 """Putting the chunks' results together, as if one pass had made them."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from oddcam.events.event import Event, Join
-from oddcam.results import Scores, Unjudged
+from oddcam.events.track_record import TrackRecord
+from oddcam.results import DAMAGED, UNREAD, Scores, Unjudged
 from oddcam.scanning.near_misses import SHOWN, most_unusual
 from oddcam.scanning.pieces import Piece
 from oddcam.video.read_report import Damage, ReadReport
@@ -15,7 +17,7 @@ from oddcam.video.recording import Recording
 # A context that began too late to see a thing being left shows it only as a change of the scene.
 _OTHER_KIND = 0.25  # of their overlap, that counts then
 _TOUCHING = 0.5  # seconds between two unjudged stretches that are listed as one
-_DAMAGED, _UNREAD = "the footage is damaged", "could not be read or scanned"
+_LOST = 6.0  # seconds before a block's end, since when a visit that goes on may not have been seen
 
 Cameras = Sequence[Sequence[Piece]]
 
@@ -46,6 +48,26 @@ def scores_of(recordings: Sequence[Recording], cameras: Cameras) -> list[Scores]
 def events_of(cameras: Cameras) -> list[Event]:
     """This uses up the pieces' events."""
     return _numbered([incident for camera in cameras for incident in _incidents(camera)])
+
+
+def tracks_of(cameras: Cameras, events: Sequence[Event]) -> list[TrackRecord]:
+    """Each with the event that it raised. This uses up the pieces' tracks."""
+    found = []
+    for camera in cameras:
+        tracks, origins = _visits(camera)
+        tracks.sort(key=lambda each: origins[each.source_index] + each.start)
+        starts = [origins[each.source_index] + each.start for each in tracks]
+        longest = max((each.duration for each in tracks), default=0.0)
+        for event in (each for each in events if each.source_index in origins):
+            origin = origins[event.source_index]
+            first = bisect_left(starts, origin + event.start - longest)
+            for track in tracks[first : bisect_right(starts, origin + event.end)]:
+                if not track.event and track.has_raised(
+                    event, origin - origins[track.source_index]
+                ):
+                    track.event = event.id
+        found += tracks
+    return sorted(found, key=lambda each: (each.source_index, each.start))
 
 
 def near_misses_of(cameras: Cameras, events: Iterable[Event]) -> list[Event]:
@@ -87,12 +109,12 @@ def unjudged_of(
     for source, (recording, report) in enumerate(zip(recordings, reports, strict=True)):
         first, last = recording.window
         found += (
-            Unjudged(source, max(each.start, first), min(each.end, last), _DAMAGED)
+            Unjudged(source, max(each.start, first), min(each.end, last), DAMAGED)
             for each in report.damage
         )
         if report.error:
             start = scores[source].time[-1] if scores[source].time else first
-            found.append(Unjudged(source, start, max(start, first + recording.seconds), _UNREAD))
+            found.append(Unjudged(source, start, max(start, first + recording.seconds), UNREAD))
     joined: list[Unjudged] = []
     for each in sorted(found):
         if joined and (before := joined[-1]).source == each.source:
@@ -102,6 +124,30 @@ def unjudged_of(
                 each = each._replace(start=before.end, end=max(before.end, each.end))
         joined.append(each)
     return joined
+
+
+def _visits(pieces: Iterable[Piece]) -> tuple[list[TrackRecord], dict[int, float]]:
+    """The tracks, joined across blocks, and where each source begins on one clock."""
+    tracks: list[TrackRecord] = []
+    left_open: list[TrackRecord] = []
+    origins, clock = dict[int, float](), 0.0
+    for chunk, result, *_ in pieces:
+        origin = origins.setdefault(chunk.segment.source, clock - chunk.start)
+        left_open = [t for t in left_open if clock - origins[t.source_index] - t.end <= _LOST]
+        continued = []
+        for track in result.tracks:
+            track.source_index, box = chunk.segment.source, track.path[0].box
+            earlier = max(left_open, key=lambda each: each.path[-1].box.iou(box), default=None)
+            if track.follows and earlier and earlier.path[-1].box.iou(box):
+                left_open.remove(earlier)
+                earlier.extend(track, origin - origins[earlier.source_index])
+                continued.append(earlier)
+            else:
+                tracks.append(track)
+                continued.append(track)
+        left_open += (each for each in continued if each.is_left_open)
+        clock += chunk.footage_seconds
+    return tracks, origins
 
 
 def _incidents(pieces: Iterable[Piece]) -> list[list[Event]]:

@@ -1,13 +1,13 @@
 """Telling recordings apart by what they show, where their paths do not say."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from oddcam.arrays import Floats
+from oddcam.arrays import Floats, Pixels
 from oddcam.features.structure import STRUCTURE_SIZE, agreement, has_structure, structure_of
-from oddcam.video.picture import Scaler
+from oddcam.video.picture import Picture, Scaler
 from oddcam.video.recording import Recording
 
 OTHER_SHAPE = 0.1  # a change of aspect ratio that rescaling one camera's video does not cause
@@ -65,13 +65,18 @@ def camera_view(recordings: Sequence[Recording]) -> View | None:
     return _view_of([(each, share) for each in chosen for share in (0.0, 0.5)])
 
 
-def _view_of(moments: Sequence[tuple[Recording, float]]) -> View | None:
-    """Each moment is a recording, and a share of its window."""
-    aspects, greys = [], []
-    for recording, share in moments:
-        if picture := recording.picture_at(recording.window[0] + share * recording.seconds):
-            aspects.append(picture.size[0] / picture.size[1])
-            greys.append(Scaler().grey(picture, STRUCTURE_SIZE))
+def view_of(pictures: Iterable[Picture]) -> View:
+    aspect, greys = 1.0, list[Pixels]()
+    for picture in pictures:
+        aspect = aspect if greys else picture.size[0] / picture.size[1]
+        greys.append(Scaler().grey(picture, STRUCTURE_SIZE))
     if len(greys) > 2:
         greys.append(np.median(greys, axis=0).astype(np.uint8))
-    return View(aspects[0], [structure_of(grey) for grey in greys]) if greys else None
+    return View(aspect, [structure_of(grey) for grey in greys])
+
+
+def _view_of(moments: Sequence[tuple[Recording, float]]) -> View | None:
+    """Each moment is a recording, and a share of its window."""
+    pictures = (each.picture_at(each.window[0] + share * each.seconds) for each, share in moments)
+    view = view_of(filter(None, pictures))
+    return view if view.samples else None

@@ -12,6 +12,7 @@ from oddcam.network import Trust
 Login = tuple[str, ...]  # nothing, a user name, or that and a password
 
 _DEFAULT_PORTS = {"rtsp": 554, "rtsps": 322, "http": 80, "https": 443, "rtmp": 1935, "rtmps": 443}
+NETWORK_SCHEMES = tuple(_DEFAULT_PORTS)
 _DEVICES = {"v4l2", "avfoundation", "dshow"}
 _HOST = re.compile(r"(\[[\w:.%-]+\]|[\w.-]+)(:(?P<port>\d*))?(?=[/?]|$)")
 

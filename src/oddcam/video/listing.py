@@ -38,8 +38,12 @@ def recordings_in(source: str, fps: float | None, clock: RecorderClock) -> list[
 
 def visible_entries(folder: Path) -> list[Path]:
     """What a person would say is in the folder, with `2.jpg` before `10.jpg`."""
-    entries = (p for p in folder.iterdir() if p.name[0] != "." and p.name not in _NAS_FOLDERS)
+    entries = (p for p in folder.iterdir() if is_visible(p.name))
     return sorted(entries, key=_natural_order)
+
+
+def is_visible(name: str) -> bool:
+    return name[0] != "." and name not in _NAS_FOLDERS
 
 
 def _natural_order(path: Path) -> tuple[list[int | str], str]:

@@ -19,6 +19,10 @@ StrPath: TypeAlias = str | os.PathLike[str]
 Sources: TypeAlias = StrPath | Iterable[StrPath]
 
 
+class NoFootageError(UsageError):
+    """There are recordings, but none of the camera or the times that were asked for."""
+
+
 class Timing(TypedDict, total=False):
     """What the user knows of the footage's times, and the part of it that they want."""
 
@@ -95,7 +99,7 @@ def _of_camera(recordings: Sequence[Recording], name: str) -> list[Recording]:
     wanted = [key for each, key in names.items() if each.casefold() == name.strip().casefold()]
     if not wanted:
         known = f"they name {', '.join(names)}" if names else "give that camera's files instead"
-        raise UsageError(f"the paths name no camera {name!r}: {known}")
+        raise NoFootageError(f"the paths name no camera {name!r}: {known}")
     return [each for each in recordings if each.camera == wanted[0]]
 
 
@@ -126,7 +130,7 @@ def _within(
         ):
             kept.append(recording)
     if not kept:
-        raise UsageError("no footage lies between the start and the end")
+        raise NoFootageError("no footage lies between the start and the end")
     return kept
 
 

@@ -4,7 +4,10 @@ import math
 import re
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone, tzinfo
+from functools import cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import tzlocal
 
 from oddcam.errors import UsageError
 
@@ -74,6 +77,15 @@ def parse_zone(name: str | None) -> tzinfo | None:
         return None if name is None else ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise UsageError(f"unknown time zone {name!r}; give one such as Europe/Berlin") from None
+
+
+@cache
+def local_zone_name() -> str:
+    """This computer's zone, or its present offset, as in `+01:00`, if the zone has no name."""
+    with suppress(ZoneInfoNotFoundError, ValueError, OSError):
+        if name := tzlocal.get_localzone_name():
+            return str(ZoneInfo(name))
+    return datetime.now().astimezone().isoformat()[-6:]
 
 
 def parse_offset(typed: str | float | timedelta | None) -> timedelta:

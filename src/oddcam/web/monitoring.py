@@ -42,7 +42,7 @@ class _Metrics(Collector):
             "oddcam_notifications_waiting", "Undelivered.", labels=["channel"]
         )
         sent = CounterMetricFamily("oddcam_notifications", "Delivered.", labels=["channel"])
-        for outbox in hub.outboxes:
+        for outbox in hub.notifier.outboxes if hub.notifier else ():
             waiting.add_metric([outbox.channel.name], outbox.undelivered)
             sent.add_metric([outbox.channel.name], outbox.delivered)
         yield from (states, scores, waiting, sent)

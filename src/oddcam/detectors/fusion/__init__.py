@@ -148,9 +148,8 @@ class Fusion(Detector[FusionSettings]):
             for each in found
             if (s := self._feedback.uncovered(each, layers)).alarms
         ]
-        detection = Detection.of(
-            frame, layers, subjects, scorer.subjects.tracks(), history=scorer.history
-        )
+        tracks, movers = scorer.subjects.tracks(), scorer.subjects.movers()
+        detection = Detection.of(frame, layers, subjects, tracks, None, scorer.history, movers)
         if adapt:
             scorer.scene.hours.see(frame.wall_clock)
             self._view.adapter.take(scorer, frame.elapsed or 0.0, bool(found))

@@ -7,12 +7,11 @@ import cv2
 import numpy as np
 
 from oddcam.arrays import Bools, Floats
-from oddcam.detectors.detection import ALARM, Alarm, Kind, Label, Subject, Tracked
+from oddcam.detectors.detection import ALARM, Alarm, Kind, Label, Mover, Subject, Tracked
 from oddcam.detectors.fusion.owners import LOOKS, Owner, Owners
 from oddcam.geometry import Rect
 from oddcam.perception.changes import Changes
 from oddcam.perception.grid import CELL
-from oddcam.perception.labels import MOVERS
 from oddcam.perception.light import SQUARE
 from oddcam.perception.observer import Observer
 from oddcam.perception.stationary import StationaryObject
@@ -36,7 +35,6 @@ class Evidence(Protocol):
 _WARM = 0.8  # heat down to which an alarm's cells are one region
 _CORE = 0.45  # of a region's peak; heat spreads further the hotter it is
 _SOME = 0.05  # of raw evidence; less is the tail of a blur
-_OWN = 0.12  # the fit of a label, from which it is the subject's
 _WHOLE = 0.5  # share of a track's box, from which an alarm is about all of it
 _PARTS: frozenset[Kind] = frozenset({"speed", "direction", "presence"})
 
@@ -50,9 +48,23 @@ class SubjectFinder:
 
     def tracks(self) -> dict[int, Tracked]:
         return {
-            each.id: Tracked(self._observer.normalised(each.box), self._mover_label(each))
+            each.id: Tracked(self._observer.normalised(each.box), self._label(each.naming.mover))
             for each in self._suspects
         }
+
+    def movers(self) -> list[Mover]:
+        normalised, clock = self._observer.normalised, self._observer.clock
+        return [
+            Mover(
+                each.id,
+                None if each.hidden_for else normalised(each.box),
+                normalised(each.origin),
+                clock - each.born,
+                each.naming.mover,
+            )
+            for each in self._observer.tracks
+            if each.has_left_origin or (each.has_travelled and each in self._suspects)
+        ]
 
     def find(
         self, layers: dict[Kind, Floats], evidence: Evidence, changes: Changes | None
@@ -110,7 +122,7 @@ class SubjectFinder:
         if isinstance(owner, StationaryObject):
             label = Label(name) if name else None
         else:
-            label = self._mover_label(owner)
+            label = self._label(owner.naming.mover)
         is_mover = isinstance(owner, Track) and owner.has_travelled
         origin = (
             observer.normalised(owner.origin) if isinstance(owner, Track) and is_mover else None
@@ -135,11 +147,6 @@ class SubjectFinder:
             before,
             reach=observer.normalised(reach),
         )
-
-    def _mover_label(self, owner: Owner) -> Label | None:
-        """Luggage does not move or loiter by itself, and a bystander fills little of the box."""
-        naming = owner.naming
-        return self._label(naming.label if naming.label in MOVERS and naming.fit >= _OWN else None)
 
     def _scene_before(self, owner: Owner) -> Still:
         observer = self._observer

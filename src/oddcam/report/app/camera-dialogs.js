@@ -83,7 +83,7 @@ export function LearningCosts({ camera: { learns_from, learn_for } }) {
   const time = {
     stream: `Learning takes ${duration(learn_for)}, and until then it raises no events.`,
     recordings: "It learns from its latest recordings, which takes some minutes.",
-    "next scan": "The next scan learns it anew, from that scan's footage.",
+    "next scan": "It learns anew from the next footage that is scanned.",
   };
   return html`
     <p>

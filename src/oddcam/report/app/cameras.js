@@ -33,7 +33,9 @@ export function Cameras() {
   const summary = groups.map(([state, those]) => `${those.length} ${state}`).join(", ");
   return html`
     <header class="row">
-      <div class="spacer"><h1>${counted(cameras.length, "camera")}</h1><small id="summary">${summary}</small></div>
+      <div class="spacer">
+        <h1>${counted(cameras.length, "camera")}</h1><small id="summary">${summary}</small>
+      </div>
       ${site.live && html`<${AddCamera} />`}
     </header>
     <div class="cameras">
@@ -49,7 +51,8 @@ function Camera({ camera, tick }) {
   return html`
     <article class="panel camera" data-id=${camera.id} data-state=${camera.state} data-alarm=${camera.alarm}>
       <div class="picture">
-        ${camera.has_picture ? html`<${Latest} camera=${camera} tick=${tick} />` : html`<${Icon} name="cameras" />`}
+        <${Icon} name="cameras" />
+        ${camera.has_picture && html`<${Latest} camera=${camera} tick=${tick} />`}
         ${isFromConfig && html`
           <span class="tag label" title="Change or remove it in the config file">From the config</span>`}
         ${camera.state === "learning" && html`<progress value=${camera.learned} />`}

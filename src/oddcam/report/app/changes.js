@@ -17,12 +17,13 @@ export function Changes({ chosen }) {
   const job = useJob("changes", body.area ? body : null);
   if (!job) return html`<${Invitation} />`;
   const { changes = [], problems = [], note } = job.result ?? {};
+  const change = (each) => html`<${Change} ...${each} camera=${body.camera} />`;
   return html`
     <${Progress} job=${job}>Looking through the recordings…<//>
     <${Warnings} lines=${[note, ...problems]} />
     ${changes.length > 0 && html`
       <${Heading} id="count" title=${counted(changes.length, "change")} />
-      <div class="changes">${changes.map((each) => html`<${Change} ...${each} camera=${body.camera} />`)}</div>`}
+      <div class="changes">${changes.map(change)}</div>`}
     ${job.state === "done" && !changes.length && html`
       <${Empty} icon="check" title="No lasting change in this area" />`}`;
 }
