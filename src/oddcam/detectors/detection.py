@@ -56,6 +56,7 @@ class Mover(NamedTuple):
     origin: Rect  # where it was first seen
     age: float  # seconds since then
     label: str | None
+    tightness: float  # the share of its box that is moving, and so is not dust, shadow or another
 
 
 @dataclass(frozen=True, slots=True)

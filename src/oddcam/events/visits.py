@@ -15,6 +15,7 @@ HANDOVER = 3.0  # seconds within which a lost thing may be found again, as a new
 _NEAR = 0.5  # of its size, from where it was lost
 _LONGEST = 600.0  # seconds, after which a visit is recorded and goes on as another
 _POINT_EVERY = 0.15  # seconds
+_STANDING = 0.1  # how much of its clarity a thing has when nothing in its box moves
 _FRAGMENT = 0.7  # of its frames, in which it touched a larger thing that it came loose from
 
 
@@ -91,7 +92,7 @@ class VisitRecorder:
                 visit.frames_with_parent += self._since(parent) < 1 and _are_near(box, parent.box)
             if self.clock - visit.path[-1].time >= _POINT_EVERY:
                 visit.path.append(PathPoint(self.clock, box))
-            clarity = clarity_of(box) if picture else 0.0
+            clarity = clarity_of(box) * (_STANDING + mover.tightness) if picture else 0.0
             if picture and clarity > (visit.best[0] if visit.best else 0):
                 visit.best = clarity, PathPoint(self.clock, box), picture
 

@@ -45,6 +45,7 @@ _BRISK = 5.0  # pixels a tick, past which ever fewer of a thing's points are fol
 _MOST_BRISK = 4.0  # times that, up to which the rest make up for those that were lost
 _TRAVEL = 8.0  # pixels; a branch sways less, and so does a digit that changes
 _TRAVEL_DECAY = 0.97  # a frame, so that swaying does not add up
+_TRAVELLING = 0.02  # of a cell's weight
 _SHRINKAGE = 0.3  # of weight; a speck's raw flow is shrunk towards none
 _NONE: Any = None
 
@@ -63,6 +64,11 @@ class Motion:
     def none(cls, shape: tuple[int, int]) -> Self:
         zeros = np.zeros((2, *shape), np.float32)
         return cls(zeros[0], zeros, zeros[0], zeros[0], zeros)
+
+    @property
+    def travelling(self) -> Bools:
+        """The cells in which something is on its way."""
+        return np.asarray(self.travelled > _TRAVELLING)
 
     @property
     def raw_flow(self) -> Floats:

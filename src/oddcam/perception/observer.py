@@ -116,7 +116,11 @@ class Observer:
             self._flow = SparseFlow()
         step = max(elapsed, _SHORTEST_STEP)
         observation.motion = self._flow.step(aligned.pixels, weight, step)
-        self._tracker.step(mask, observation.motion, self.clock, frame.gap or step)
+        assert self.recent
+        things = self.recent.without_foliage(mask, aligned.half, observation.motion)
+        self._tracker.step(
+            things, self.recent.noise, observation.motion, self.clock, frame.gap or step
+        )
         if aligned.still:
             observation.records = self._slow_step(aligned.still, mask)
         observation.stays = self._stays

@@ -8,6 +8,7 @@ import numpy as np
 
 from oddcam.arrays import Floats, Pixels
 from oddcam.perception import light
+from oddcam.perception.flow import Motion
 from oddcam.perception.insects import InsectFinder
 from oddcam.perception.light import SQUARE, over
 from oddcam.perception.stills import LEAST_TINT, Still, chroma_distance
@@ -22,6 +23,9 @@ _LIGHT_TIME = 1.0  # seconds in which the background follows where there is no t
 _OUTLINED = 0.5  # share of a blob's outline that must be sharp for all of it to be a thing
 _BESIDE_EDGE = np.ones((5, 5), np.uint8)
 _DRAGGED = np.ones((11, 11), np.uint8)  # around an insect, whose flight drags the flow along
+_PATCH = (5, 5)  # pixels at half size
+_ONE_SIGN = 0.7  # of a patch's absolute change, by which a thing changes its mean
+_LEAST_NET = 4  # grey levels
 _WEIGHT = np.clip((np.arange(256, dtype=np.float32) - 5) / 15, 0, 1)  # of a point, by its change
 
 
@@ -64,6 +68,18 @@ class RecentBackground:
         weight *= shrunk(over(cv2.dilate(edges, _BESIDE_EDGE), 0) | mask, 2) > 0
         return Foreground(mask, weight, changed_share / half.size)
 
+    def without_foliage(self, mask: Pixels, half: Pixels, motion: Motion | None) -> Pixels:
+        """Leaves and water only move light about, and go nowhere. A thing changes a patch's mean."""
+        if not cv2.countNonZero(mask):
+            return mask
+        net = cv2.absdiff(cv2.blur(half, _PATCH), self._patch_means)
+        gross = cv2.blur(cv2.absdiff(half, self.half), _PATCH)
+        is_thing = over(net, cv2.max(cv2.convertScaleAbs(gross, alpha=_ONE_SIGN), _LEAST_NET))
+        if motion:
+            travelled = motion.travelling.view("B") * np.uint8(255)
+            is_thing |= cv2.resize(travelled, mask.shape[::-1], interpolation=cv2.INTER_NEAREST)
+        return mask & cv2.dilate(is_thing, SQUARE)
+
     def update(self, still: Still, held: Pixels, tracked: Pixels, seconds: float) -> None:
         """`held` masks what must not be taken in, and `tracked` what is no noise."""
         latest, half = self._latest, shrunk(still.luma, 2)
@@ -98,6 +114,7 @@ class RecentBackground:
         self.still = still
         self.half: Pixels = shrunk(still.luma, 2)
         self.threshold = change_threshold(self.half, self.noise)
+        self._patch_means = cv2.blur(self.half, _PATCH)
         self._log = light.log_luma(still.luma)
 
 

@@ -32,6 +32,8 @@ _LEAST_FLOW = 0.2  # seconds times the weight of flow that has come some way
 _LEFT_BEHIND = 0.25  # share of its first box that a track may still be in
 _SPECK = 64  # pixels; specks of noise seem to travel too, but have no flow
 _LARGE = 0.02  # share of the view; something this large need not go anywhere to be a thing
+_SOLID, _VERY_SOLID = 0.4, 0.6  # share of its box
+_RESTLESS = 5.0  # grey levels of usual change; branches that are tossed so much have flow too
 _OCCLUDED = 0.7  # of its usual area
 _WALKING = 3.0  # seconds of dwell, that even a slow walker stays under
 _LONGEST_PATH = 1200  # points
@@ -58,6 +60,8 @@ class Track:
     has_left_origin: bool = False  # which leaves, flames and water do not
     has_travelled: bool = False  # or its flow has
     is_confirmed: bool = False
+    solid_hits: int = 0  # frames in which it filled its box, away from its origin
+    is_mover: bool = False  # it is surely a thing that has come or gone
     path: deque[Waypoint] = field(default_factory=lambda: deque(maxlen=_LONGEST_PATH))
     dwell: float = 0.0  # seconds for which it has been within its own length of where it is
     moving_area: float = 0.0  # a moving average of its box's area while it was on its way
@@ -94,7 +98,10 @@ class Tracker:
         """Those that have shown themselves to be things, hidden ones included."""
         return [track for track in self._tracks if track.is_confirmed]
 
-    def step(self, mask: Pixels, motion: Motion | None, time: float, elapsed: float) -> None:
+    def step(
+        self, mask: Pixels, noise: Floats, motion: Motion | None, time: float, elapsed: float
+    ) -> None:
+        """`noise` is each pixel's usual change, at the size of `mask`."""
         blobs, tracks = _blobs(mask), self._tracks
         predicted = [track.box.moved(track.velocity * elapsed) for track in tracks]
         owners: dict[int, list[int]] = {}  # the tracks in each blob, the best fit first
@@ -128,6 +135,8 @@ class Tracker:
             if track in seen:
                 track.hits, track.hidden_for = track.hits + 1, 0.0
                 _confirm(track, motion, elapsed, 4 * mask.size)
+                if track.has_left_origin and not track.is_mover:
+                    _check_mover(track, mask, noise)
             else:
                 track.box, track.hidden_for = box, track.hidden_for + elapsed
                 patience = _LONGEST_HIDDEN if track.is_confirmed else 2 * TICK
@@ -234,14 +243,14 @@ def _follow_within(track: Track, blob: Rect, motion: Motion | None, elapsed: flo
 
 
 def _confirm(track: Track, motion: Motion | None, elapsed: float, view_area: int) -> None:
-    if track.has_left_origin:
+    if track.is_mover:
         return
     if motion and track.flow < _LEAST_FLOW:
         track.flow += float(motion.travelled[track.box.slices(CELL)].sum()) * elapsed
     if track.hits < _LEAST_HITS:
         return
     box, origin = track.box, track.origin
-    has_left = (
+    has_left = track.has_left_origin or (
         abs(box.centre - origin.centre) >= _LEAST_TRAVEL
         and box.intersection(origin).area < _LEFT_BEHIND * (smaller := min(box.area, origin.area))
         and (smaller >= _SPECK or track.flow >= _LEAST_FLOW / 10)
@@ -249,6 +258,17 @@ def _confirm(track: Track, motion: Motion | None, elapsed: float, view_area: int
     track.has_left_origin = has_left
     track.has_travelled = has_left or track.flow >= _LEAST_FLOW
     track.is_confirmed |= track.has_travelled or box.area >= _LARGE * view_area
+
+
+def _check_mover(track: Track, mask: Pixels, noise: Floats) -> None:
+    """Flow loses what is very fast, but that stays in one piece, which a gust in leaves does not."""
+    box, window = track.box, track.box.slices(2)
+    area, is_restless = 4 * cv2.countNonZero(mask[window]), cv2.mean(noise[window])[0] > _RESTLESS
+    least = _LARGE * 4 * mask.size if is_restless else 2 * _SPECK
+    is_solid = area >= max((_VERY_SOLID if is_restless else _SOLID) * box.area, least)
+    track.solid_hits += is_solid and box.distance(track.origin) > 0
+    has_flowed = track.flow >= _LEAST_FLOW / 2 and not is_restless
+    track.is_mover = has_flowed or track.solid_hits >= _LEAST_HITS
 
 
 def effective_number(tracks: list[Track], motion: Motion) -> float:

@@ -148,7 +148,7 @@ class Fusion(Detector[FusionSettings]):
             for each in found
             if (s := self._feedback.uncovered(each, layers)).alarms
         ]
-        tracks, movers = scorer.subjects.tracks(), scorer.subjects.movers()
+        tracks, movers = scorer.subjects.tracks(), scorer.subjects.movers(scorer.motion)
         detection = Detection.of(frame, layers, subjects, tracks, None, scorer.history, movers)
         if adapt:
             scorer.scene.hours.see(frame.wall_clock)

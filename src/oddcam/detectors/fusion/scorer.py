@@ -44,6 +44,7 @@ class Scorer:
         can_look = scene.look and self.look_cues and networks.current().can_embed
         self.look = LookMonitor(scene.look) if scene.look and can_look else None
         self.features: FrameFeatures | None = None  # of the latest frame, if its motion is known
+        self.motion: Motion | None = None
         self.history = 0.0
         self.raw: Floats = np.zeros((len(cues), *scene.statistics.shape), np.float32)
         self.heats = self.raw
@@ -82,7 +83,7 @@ class Scorer:
         """A map for each kind, on which 1.0 is the threshold."""
         observer, count = self.observer, len(self.cell_cues)
         seen = observer.observe(frame, watched)
-        self.features = None
+        self.features, self.motion = None, seen.motion
         if seen.motion is None:
             self._temporal = TemporalFilter()
         else:

@@ -11,6 +11,7 @@ from oddcam.detectors.detection import ALARM, Alarm, Kind, Label, Mover, Subject
 from oddcam.detectors.fusion.owners import LOOKS, Owner, Owners
 from oddcam.geometry import Rect
 from oddcam.perception.changes import Changes
+from oddcam.perception.flow import Motion
 from oddcam.perception.grid import CELL
 from oddcam.perception.light import SQUARE
 from oddcam.perception.observer import Observer
@@ -52,8 +53,9 @@ class SubjectFinder:
             for each in self._suspects
         }
 
-    def movers(self) -> list[Mover]:
+    def movers(self, motion: Motion | None) -> list[Mover]:
         normalised, clock = self._observer.normalised, self._observer.clock
+        moving = motion.travelling if motion and self._observer.aligned.still else None
         return [
             Mover(
                 each.id,
@@ -61,9 +63,10 @@ class SubjectFinder:
                 normalised(each.origin),
                 clock - each.born,
                 each.naming.mover,
+                0.0 if moving is None else cv2.mean(moving[each.box.slices(CELL)].view("B"))[0],
             )
             for each in self._observer.tracks
-            if each.has_left_origin or (each.has_travelled and each in self._suspects)
+            if each.is_mover or (each.has_travelled and each in self._suspects)
         ]
 
     def find(
