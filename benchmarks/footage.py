@@ -1,6 +1,8 @@
 """Long, large footage for the benchmarks, made by looping a short real clip."""
 
+import math
 from concurrent.futures import ProcessPoolExecutor
+from itertools import islice
 
 import av
 import cv2
@@ -9,35 +11,35 @@ from common import RUNS, data_folder
 
 RATE = 25
 SECONDS = 22
-_CLIP_FRAMES = SECONDS * RATE
+SCENES = {"motorway": "ordinary/motorway-720p.mp4", "campus": "field/campus.avi"}
 
 
-def _images(kind, size):
-    with av.open(data_folder() / "ordinary/motorway-720p.mp4") as source:
-        frames = [frame.to_ndarray(format="rgb24") for frame in source.decode(video=0)]
-    if kind == "busy":
-        yield from (cv2.resize(image, size, interpolation=cv2.INTER_CUBIC) for image in frames)
-        return
-    # An empty road under a sensor's noise, with traffic for the last two seconds.
+def _images(scene, kind, size, rate):
+    """Idle footage is the empty scene under a sensor's noise."""
+    with av.open(data_folder() / SCENES[scene]) as source:
+        video = source.streams.video[0]
+        step = float(video.average_rate) / rate
+        frames = [f.to_ndarray(format="rgb24") for f in islice(source.decode(video), 550)]
     empty = cv2.resize(np.median(frames[::25], axis=0).astype(np.uint8), size)
     rng = np.random.default_rng(0)
     noises = [rng.integers(0, 4, (*size[::-1], 1), np.uint8) for _ in range(8)]
-    for number, image in enumerate(frames):
-        scene = cv2.resize(image, size) if number >= _CLIP_FRAMES - 2 * RATE else empty
-        yield np.minimum(scene, 250) + noises[rng.integers(8)]
+    for number in range(SECONDS * rate):
+        image = frames[int(number * step) % len(frames)]
+        image = empty if kind == "idle" else cv2.resize(image, size, interpolation=cv2.INTER_CUBIC)
+        yield image if kind == "busy" else np.minimum(image, 250) + noises[rng.integers(8)]
 
 
-def clip(kind, height, codec="libx264", b_frames=0, rate=RATE):
-    """22 s, with a keyframe every 2 s. Busy footage gets 4 Mbit/s at 1080p."""
-    path = RUNS / f"{kind}-{height}p-{codec}-b{b_frames}-{rate}.mp4"
+def clip(kind, height, codec="libx264", b_frames=0, rate=RATE, scene="motorway"):
+    """With a keyframe every 2 s. `busy` gets 4 Mbit/s at 1080p, `idle` and `active` one quality."""
+    path = RUNS / f"{scene}-{kind}-{height}p-{codec}-b{b_frames}-{rate}.mp4"
     if not path.exists():
         # Elsewhere, since the commands that are timed inherit this process's peak of memory.
         with ProcessPoolExecutor(1) as process:
-            process.submit(_encode, path, kind, height, codec, b_frames, rate).result()
+            process.submit(_encode, path, scene, kind, height, codec, b_frames, rate).result()
     return path
 
 
-def _encode(path, kind, height, codec, b_frames, rate):
+def _encode(path, scene, kind, height, codec, b_frames, rate):
     RUNS.mkdir(exist_ok=True)
     size = height * 16 // 9, height
     options = {"preset": "veryfast", "bf": str(b_frames), "g": str(2 * rate)}
@@ -49,28 +51,39 @@ def _encode(path, kind, height, codec, b_frames, rate):
     with av.open(partial := path.with_suffix(".partial"), "w", format="mp4") as output:
         stream = output.add_stream(codec, rate=rate, options=options)
         stream.codec_context.width, stream.codec_context.height = size
-        for number, image in zip(range(_CLIP_FRAMES), _images(kind, size), strict=False):
-            if number * rate % RATE < rate:
-                output.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
+        for image in _images(scene, kind, size, rate):
+            output.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
         output.mux(stream.encode())
     partial.rename(path)
 
 
+def mostly_idle(scene, height=1080):
+    """Ten minutes, of which 30 s are active, in three parts."""
+    idle, active = (clip(kind, height, scene=scene) for kind in ("idle", "active"))
+    parts = [(idle, SECONDS)] * 4 + [(active, 10)] + [(idle, SECONDS)] * 4 + [(idle, 14)]
+    return joined(parts * 3, RUNS / f"{scene}-mostly-idle-{height}p.mp4")
+
+
 def looped(source, loops, path=None):
-    path = path or source.with_stem(f"{source.stem}-x{loops}")
+    return joined([(source, math.inf)] * loops, path or RUNS / f"{source.stem}-x{loops}.mp4")
+
+
+def joined(parts, path):
+    """The first seconds of each of these files, which are encoded alike."""
     if path.exists():
         return path
     path.parent.mkdir(exist_ok=True)
     with av.open(partial := path.with_suffix(".partial"), "w", format="mp4") as output:
-        stream = None
-        for loop in range(loops):
+        stream, offset = None, 0
+        for source, seconds in parts:
             with av.open(source) as container:
                 video = container.streams.video[0]
                 stream = stream or output.add_stream_from_template(video)
+                length = min(video.duration, seconds / video.time_base)
                 for packet in container.demux(video):
-                    if packet.size:
-                        packet.pts += loop * video.duration
-                        packet.dts += loop * video.duration
+                    if packet.size and packet.pts < length:
+                        packet.pts, packet.dts = packet.pts + offset, packet.dts + offset
                         packet.stream = stream
                         output.mux(packet)
+                offset += int(length)
     return partial.rename(path)

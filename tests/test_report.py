@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from browsing import drag, draw_area
 from PIL import Image
 from playwright.sync_api import expect
 from scenes import Scene, on_lawn, runner, wrong_way
@@ -16,9 +17,7 @@ from videos import write_video
 import oddcam
 from oddcam.clock import clock
 from oddcam.detectors.detection import Label
-from oddcam.report import page as report_page
 from oddcam.report import tables
-from oddcam.video.sources import find_recordings
 
 pytestmark = pytest.mark.usefixtures("without_weights")
 
@@ -41,19 +40,10 @@ def report(page, result):
     assert all(url.startswith(("file:", "data:")) for url in requests)
 
 
-def drag(page, selector, start, end):
-    box = page.locator(selector).bounding_box()
-    points = [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in (start, end)]
-    page.mouse.move(*points[0])
-    page.mouse.down()
-    page.mouse.move(*points[1])
-    page.mouse.up()
-
-
 def test_events_are_ranked_and_names_are_text(report):
     expect(report.locator(".event .why").first).to_contain_text("faster than usual")
     expect(report.locator(".event")).to_have_count(3)
-    expect(report.locator("#details")).to_contain_text(NAME)
+    expect(report.locator("#when")).to_contain_text(NAME)
     assert report.locator("img[src=x]").count() == 0
     report.wait_for_function(
         "[...document.querySelectorAll('.event img')].every(i => i.naturalWidth)"
@@ -65,36 +55,45 @@ def test_filters_by_reason_area_and_time(report):
     report.select_option("#kind", "direction")
     expect(shown).to_have_text(["against the usual direction"])
     report.click("#clear")
-    drag(report, "#scene", (0.05, 0.05), (0.95, 0.3))
+    draw_area(report, (0.05, 0.05), (0.95, 0.3))
     expect(shown).to_have_text(["moving where nothing usually does"])
     report.click("#clear")
-    drag(report, "#timeline", (0.35, 0.5), (0.6, 0.5))
+    drag(report, "#plot svg", (0.35, 0.5), (0.6, 0.5))
     expect(shown).to_contain_text(["faster"])
     expect(shown).to_have_count(1)
 
 
+def test_no_score_is_painted_over_what_was_not_analysed(result, model, page, tmp_path):
+    partly = oddcam.scan(result.sources[0].source, model, output=tmp_path, end=10)
+    page.goto(partly.report.as_uri())
+    scores, rest = (page.locator(f"#plot path.{each}") for each in ("scores", "not-analysed"))
+    expect(rest).to_be_visible()
+    painted = scores.bounding_box()
+    assert painted["x"] + painted["width"] <= rest.bounding_box()["x"] + 4
+
+
 def test_the_timeline_plays_an_event_with_its_box_and_heat(report):
-    drag(report, "#timeline", (0.83, 0.5), (0.83, 0.5))
+    drag(report, "#plot svg", (0.83, 0.5), (0.83, 0.5))
     expect(report.locator("#reason")).to_have_text("against the usual direction")
-    report.wait_for_function("video.currentTime > 2.5")
+    report.wait_for_function("window.video?.currentTime > 2.5")
     report.evaluate("video.pause(); video.currentTime = 4")  # a slow machine has played past it
     report.wait_for_function("!video.seeking")
 
     def coloured():
         """The footage is grey, so any colour is drawn over it."""
-        shot = np.array(Image.open(io.BytesIO(report.locator("#screen").screenshot())), int)
+        shot = np.array(Image.open(io.BytesIO(report.locator(".screen").screenshot())), int)
         return (shot[..., 0] - shot[..., 2] > 40).sum()
 
     both = coloured()
-    report.uncheck("#show-heat")
+    report.get_by_label("Heat map").uncheck()
     box = coloured()
-    report.uncheck("#show-boxes")
+    report.get_by_label("Boxes").uncheck()
     assert both > box > coloured() == 0
     report.keyboard.press("k")
     expect(report.locator("#reason")).not_to_have_text("against the usual direction")
 
 
-def test_labels_and_further_kinds_are_written_and_filtered_by(result, page, tmp_path):
+def test_labels_and_further_kinds_are_written(result, tmp_path):
     labelled = deepcopy(result)
     event = next(each for each in labelled.events if each.kind == "speed")
     event.subject = Label("dog")
@@ -108,14 +107,6 @@ def test_labels_and_further_kinds_are_written_and_filtered_by(result, page, tmp_
     rows = list(csv.reader((tmp_path / "events.csv").read_text("utf-8").splitlines()))
     assert rows[0][-3:] == ["label", "kinds", "reasons"]
     assert rows[event.id][-3:] == ["dog", "speed | loitering", f"{event.reason} | staying"]
-    path = result.report.with_name("labelled.html")
-    report_page.write_page(labelled, find_recordings(result.sources[0].source), path)
-    page.goto(path.as_uri())
-    for choice in ("#label", "dog"), ("#kind", "loitering"):
-        page.select_option(*choice)
-        expect(page.locator(".event .why")).to_have_text([event.reason])
-        expect(page.locator("#details")).to_contain_text("also staying")
-        page.click("#clear")
 
 
 def test_a_time_never_shows_sixty_seconds():

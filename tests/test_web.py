@@ -41,19 +41,13 @@ def test_events_come_newest_first_in_pages(watch):
     assert watch.events(camera="' OR 1 --") == []
 
 
-def test_the_page_filters_and_steps_by_key(watch, page):
-    page.goto(watch.url)
-    expect(page.locator("#reason")).to_have_text("number 0")
-    page.keyboard.press("j")
-    expect(page.locator("#reason")).to_have_text("number 1")
-    page.select_option("#camera", "gate")
-    page.select_option("#kind", "crowd")
-    page.select_option("#period", "24")
-    expect(page.locator(".event .why")).to_have_text([f"number {n}" for n in (5, 11, 17, 23)])
-    page.wait_for_timeout(500)
-    box = page.locator("#timeline").bounding_box()
-    page.mouse.click(box["x"] + box["width"] * (1 - 17.5 / 24), box["y"] + 20)
-    expect(page.locator("#reason")).to_have_text("number 17")
+@pytest.mark.parametrize(
+    "since", ["0001-01-01", "9999-12-31T23:59:59", "1970-01-01T00:00:00-23:00"]
+)
+def test_any_date_is_answered(watch, since):
+    for path in "events", "tracks", "lanes":
+        query = {"since": since, "until": "9999-12-31T23:59:59Z"}
+        assert watch.http.get(f"/api/{path}", params=query).status_code in {200, 422}
 
 
 def test_another_sites_page_can_read_and_change_nothing(watch, page):
@@ -110,5 +104,9 @@ def test_a_page_that_others_can_reach_needs_a_token(tmp_path, quiet, model_file,
         page.goto(watch.url)
         page.fill("input", token)
         page.keyboard.press("Enter")
+        page.get_by_role("link", name="Cameras").click()
         expect(page.locator(".camera .name")).to_have_text("yard")
         assert token not in page.url + watch.log.read_text()
+        page.get_by_role("button", name="Sign out").click()
+        page.reload()
+        expect(page.get_by_role("button", name="Sign in")).to_be_visible()

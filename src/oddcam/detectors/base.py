@@ -77,6 +77,13 @@ class Detector(ABC, Generic[S]):
         """`memory`, at a moment when no alarm is on."""
         return self.memory
 
+    @property
+    def skips_idle(self) -> bool:
+        return False
+
+    def are_alike(self, one: Frame, other: Frame) -> bool:
+        return False
+
     def prepare(self, progress: Progress = silent) -> None:
         """Download the weights that it needs, or warn of what it cannot see without them."""
         if self.uses_networks:

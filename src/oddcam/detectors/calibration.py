@@ -19,6 +19,7 @@ _FEWEST_PEAKS = 4
 _BULK, _BULK_REACH = 0.4, 2.3  # a quantile of the peaks, and how many times it usual ones reach
 _MOST_OUTLIERS, _MOST_SHARE = 30, 0.45  # of the peaks, that can be incidents
 _BENEFIT = 8  # peaks, among which an incident of usual footage must stand twice as high
+_RARE = 10  # of usual footage, one peak may be an incident, and one more among so many
 _CLEAR_GAP = 1.15  # ratio of two neighbouring peaks
 _LEAST_TRUSTED = 14.0  # seconds; even a glimpse must not make it blind to the obvious
 _TAIL = 12  # peaks, whose spread says how much higher longer footage would reach
@@ -100,10 +101,11 @@ def incident_level(peaks: Floats, least: float, *, is_suspect: bool = True) -> f
     Unless the footage `is_suspect`, it was chosen as usual, and the fewer its peaks the further
     one must stand out.
     """
-    if not is_suspect:
-        return incident_level(peaks, least) * (1 + _BENEFIT / max(len(peaks), _BENEFIT))
     ranked = np.sort(peaks)[::-1]
     stirring = ranked[ranked > _STIRRING * least]
+    if not is_suspect:
+        level = incident_level(peaks, least) * (1 + _BENEFIT / max(len(peaks), _BENEFIT))
+        return float(ranked[1 + len(stirring) // _RARE :].max(initial=level))
     if len(stirring) < _FEWEST_PEAKS:
         return least * _LEAD
     level = max(least, _BULK_REACH * float(np.quantile(stirring, _BULK)))

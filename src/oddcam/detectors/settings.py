@@ -10,7 +10,7 @@ from oddcam.errors import UsageError
 from oddcam.features.area_syntax import parse_area
 from oddcam.features.areas import Area
 
-ADJUSTABLE = ("sensitivity", "threshold", "watch", "ignore")  # without learning again
+ADJUSTABLE = ("sensitivity", "threshold", "watch", "ignore", "skip_idle")  # without learning again
 
 TypedArea = Annotated[Area, BeforeValidator(lambda value: parse_area(value))]
 Sensitivity = Annotated[float, Field(ge=0.001, le=1000)]

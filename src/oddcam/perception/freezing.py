@@ -17,6 +17,7 @@ from oddcam.features.structure import middle
 from oddcam.perception.background import BackgroundModel
 from oddcam.perception.grid import CELL
 from oddcam.perception.tracks import Track
+from oddcam.video.footage import Frame
 from oddcam.video.halving import shrunk
 
 _CAPTIONS = 1 / 8  # of the height, at the top and bottom, where a recorder's clock may tick on
@@ -51,9 +52,14 @@ class FreezeDetector:
         self._noisy_share = self._silent_share = self._exact_share = 0.0  # of the recent frames
         self._exact_for = 0.0  # seconds
 
-    def step(
-        self, pixels: Pixels, elapsed: float, tracks: Sequence[Track], known: BackgroundModel
-    ) -> None:
+    def step(self, frame: Frame, tracks: Sequence[Track], known: BackgroundModel) -> None:
+        pixels, elapsed = frame.pixels, frame.elapsed or 0.0
+        if frame.is_held and self._before is not None:  # which says nothing of the noise
+            is_exact = pixels is self._before or np.array_equal(pixels, self._before)
+            self._before, self._exact_for = pixels, (self._exact_for + elapsed) * is_exact
+            self.lifeless_for += elapsed
+            self.is_frozen |= self._exact_for > _LONGEST_GOP and self._has_lost_noise(known)
+            return
         margin = round(len(pixels) / CELL * _CAPTIONS)
         before, self._before = self._before, pixels
         cells, earlier = shrunk(pixels, CELL), self._cells

@@ -89,6 +89,21 @@ def label_among(
     return best.label, fit(best)
 
 
+class NamingBudget:
+    """A token bucket for questions to the object detector, each of which costs many frames."""
+
+    def __init__(self, interval: float, burst: int) -> None:
+        """One further question is earned in each `interval` seconds of footage."""
+        self._interval, self._burst, self._full_at = interval, burst, 0.0
+
+    def has(self, clock: float, share: float = 0.0) -> bool:
+        """Whether more than this share of it is left."""
+        return (self._full_at - clock) / self._interval < self._burst * (1 - share)
+
+    def spend(self, clock: float) -> None:
+        self._full_at = max(self._full_at, clock) + self._interval
+
+
 class Naming:
     """What the detector has said of one thing. Asking never waits for the answer."""
 

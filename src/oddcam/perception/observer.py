@@ -16,7 +16,8 @@ from oddcam.perception.background import BackgroundModel
 from oddcam.perception.cuts import CutDetector
 from oddcam.perception.flow import Motion, SparseFlow
 from oddcam.perception.grid import CELL
-from oddcam.perception.labels import Crop, Naming, crop_around
+from oddcam.perception.labels import Crop, Naming, NamingBudget, crop_around
+from oddcam.perception.rest import Reference
 from oddcam.perception.segmentation import RecentBackground
 from oddcam.perception.stationary import StationaryObject, StationaryObjects
 from oddcam.perception.stays import Record, StayRecords, Stays, stays_of
@@ -29,9 +30,9 @@ from oddcam.video.picture import Picture
 LONGEST_STEP = 2.0  # seconds that one frame may stand for
 _RELIT = 0.5  # share of the view that light changes at once, and things do not
 _SHORTEST_STEP = 0.02  # seconds; timestamps that are closer say nothing of speed
+_LONGEST_REST = 1.9  # seconds
 _OPENING = 15.0  # seconds
-# A token bucket, in seconds, so that a hall full of people who sit does not cost without bound.
-_NAMING_INTERVAL, _NAMING_BURST = 8.0, 24.0
+_NAMING = 8.0, 3  # see `NamingBudget`; a hall full of people who sit must not cost without bound
 
 
 @dataclass(slots=True)
@@ -56,14 +57,15 @@ class Observer:
         self._first: Still
         self.covered: Pixels  # a mask, at half size, of all that may be a thing in that
         self.recent: RecentBackground | None = None
-        self.is_cut = False
+        self.is_cut = self.is_resting = False
+        self._reference: Reference | None = None  # the latest frame, if it was of an empty scene
         self._ids = count(1)
         self.view = ViewMonitor()
         self._stationary: StationaryObjects | None = None
         self._picture: tuple[Picture, Rect] | None = None  # with the part that is analysed
         self._stays = Stays()
         self._records = StayRecords()
-        self._stepped_at = self._naming_debt = 0.0
+        self._stepped_at, self._budget = 0.0, NamingBudget(*_NAMING)
         self._cuts = CutDetector()
         self._flow, self._tracker = SparseFlow(), Tracker(self._ids)
 
@@ -88,6 +90,27 @@ class Observer:
         """`watched` is a mask on the grid of cells."""
         self.clock += frame.elapsed or frame.gap or 0.0
         elapsed = min(frame.elapsed or 0.0, LONGEST_STEP)
+        if self._is_unchanged(frame):
+            self.is_resting, self.aligned = True, self.aligned._replace(still=None, is_relit=False)
+            self.view.rest(frame, self.aligner.background)
+            rows, columns = (side // CELL for side in frame.pixels.shape)
+            return Observation(elapsed, frame.wall_clock, Motion.none((rows, columns)))
+        observation = self._observe(frame, watched, elapsed)
+        is_empty = not (self._tracker.is_following or self.objects or self.blindness)
+        is_still = observation.motion is not None and not observation.motion.raw_weight.any()
+        self.is_resting, self._reference = False, None
+        if is_empty and is_still and self._picture and not cv2.countNonZero(self.covered):
+            self._reference = Reference(frame.pixels, watched)
+        return observation
+
+    def _is_unchanged(self, frame: Frame) -> bool:
+        """In an empty scene. Colour and slow light are still looked at now and then."""
+        is_due = frame.picture is not None and self.clock - self._stepped_at >= _LONGEST_REST
+        if self._reference is None or frame.elapsed is None or frame.is_still or is_due:
+            return False
+        return not self.view.is_suspicious and self._reference.matches(frame.pixels)
+
+    def _observe(self, frame: Frame, watched: Floats | None, elapsed: float) -> Observation:
         aligner, recent = self.aligner, None if frame.is_still else self.recent
         aligned = self.aligned = aligner.align(frame, recent.half if recent else None, elapsed)
         observation = Observation(elapsed, frame.wall_clock, stays=self._stays)
@@ -173,9 +196,8 @@ class Observer:
             seconds,
         )
         self.covered = self.recent.covered | mask
-        self._naming_debt = max(self._naming_debt - seconds, 0)
         unnamed = [each for each in self.objects if each.needs_name]
-        if unnamed and self._naming_debt < _NAMING_BURST and networks.current().can_detect:
+        if unnamed and self._budget.has(self.clock) and networks.current().can_detect:
             self.name(max(unnamed, key=lambda each: (each.named is None, each.unattended)))
         rows, columns = (side // CELL for side in still.luma.shape)
         self._stays = stays_of(tracks, self.objects, (rows, columns))
@@ -187,7 +209,7 @@ class Observer:
         if crop is None or self.recent is None:
             return
         thing.named = thing.box, thing.age
-        self._naming_debt += _NAMING_INTERVAL
+        self._budget.spend(self.clock)
         if not thing.is_removal:
             thing.naming = Naming()
             thing.naming.ask(crop)

@@ -15,7 +15,7 @@ from oddcam.perception.stills import LEAST_TINT, Still, chroma_distance
 from oddcam.video.halving import shrunk
 
 # The least change that counts, by grey level: less in a shadow, where everything has less contrast.
-_LEAST_CHANGE = np.clip(0.12 * np.arange(256), 7, 14).astype(np.uint8)
+LEAST_CHANGE = np.clip(0.12 * np.arange(256), 7, 14).astype(np.uint8)
 _NOISE_MARGIN = 3.0  # times a pixel's mean absolute change, which is large in leaves and water
 _MOST_CHANGE = 60  # grey levels that count however restless a pixel is
 _NOISE_TIME = 10.0  # seconds, of that moving average
@@ -69,7 +69,7 @@ class RecentBackground:
         return Foreground(mask, weight, changed_share / half.size)
 
     def without_foliage(self, mask: Pixels, half: Pixels, motion: Motion | None) -> Pixels:
-        """Leaves and water only move light about, and go nowhere. A thing changes a patch's mean."""
+        """Leaves only move light about, and go nowhere. A thing changes a patch's mean."""
         if not cv2.countNonZero(mask):
             return mask
         net = cv2.absdiff(cv2.blur(half, _PATCH), self._patch_means)
@@ -78,7 +78,7 @@ class RecentBackground:
         if motion:
             travelled = motion.travelling.view("B") * np.uint8(255)
             is_thing |= cv2.resize(travelled, mask.shape[::-1], interpolation=cv2.INTER_NEAREST)
-        return mask & cv2.dilate(is_thing, SQUARE)
+        return mask & over(cv2.dilate(is_thing, SQUARE), 0)
 
     def update(self, still: Still, held: Pixels, tracked: Pixels, seconds: float) -> None:
         """`held` masks what must not be taken in, and `tracked` what is no noise."""
@@ -121,7 +121,7 @@ class RecentBackground:
 def change_threshold(background: Pixels, noise: Floats) -> Pixels:
     """For each pixel, the grey levels by which it must differ to have changed."""
     restless = np.minimum(cv2.convertScaleAbs(noise, alpha=_NOISE_MARGIN), _MOST_CHANGE)
-    return np.asarray(cv2.max(cv2.LUT(background, _LEAST_CHANGE), restless), np.uint8)
+    return np.asarray(cv2.max(cv2.LUT(background, LEAST_CHANGE), restless), np.uint8)
 
 
 def _things(changed: Pixels, beside_edge: Pixels) -> Pixels:

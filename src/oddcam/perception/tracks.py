@@ -98,6 +98,10 @@ class Tracker:
         """Those that have shown themselves to be things, hidden ones included."""
         return [track for track in self._tracks if track.is_confirmed]
 
+    @property
+    def is_following(self) -> bool:
+        return bool(self._tracks)
+
     def step(
         self, mask: Pixels, noise: Floats, motion: Motion | None, time: float, elapsed: float
     ) -> None:
@@ -261,7 +265,7 @@ def _confirm(track: Track, motion: Motion | None, elapsed: float, view_area: int
 
 
 def _check_mover(track: Track, mask: Pixels, noise: Floats) -> None:
-    """Flow loses what is very fast, but that stays in one piece, which a gust in leaves does not."""
+    """Flow loses what is very fast, but that stays in one piece, unlike a gust in leaves."""
     box, window = track.box, track.box.slices(2)
     area, is_restless = 4 * cv2.countNonZero(mask[window]), cv2.mean(noise[window])[0] > _RESTLESS
     least = _LARGE * 4 * mask.size if is_restless else 2 * _SPECK

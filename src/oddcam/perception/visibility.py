@@ -85,6 +85,14 @@ class ViewMonitor:
         """Seconds, up to the latest check."""
         return self._votes[-1][0] - self._since if self.blindness else 0.0
 
+    @property
+    def is_suspicious(self) -> bool:
+        return self._freezing.is_frozen
+
+    def rest(self, frame: Frame, known: BackgroundModel) -> None:
+        """For a frame that shows an empty scene as it was, and so can only have frozen."""
+        self._freezing.step(frame, (), known)
+
     def step(
         self,
         frame: Frame,
@@ -96,7 +104,7 @@ class ViewMonitor:
         if frame.is_still:
             self._freezing = FreezeDetector()
         else:
-            self._freezing.step(frame.pixels, frame.elapsed or 0.0, tracks, aligner.background)
+            self._freezing.step(frame, tracks, aligner.background)
         has_thawed = self._is("frozen") and not self._freezing.is_frozen
         is_doubtful = self.blindness and not self.blindness.has_lasted and not self._is("frozen")
         if not (aligned.still or aligned.is_relit or has_thawed or is_doubtful):

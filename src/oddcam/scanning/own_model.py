@@ -23,6 +23,7 @@ from oddcam.scanning.plan import key_of, networks_of
 from oddcam.scanning.scanner import Assignment
 from oddcam.video.recording import Recording
 
+_HARMLESS = {*ADJUSTABLE} - {"watch", "ignore"}  # settings that do not change what is learned
 _OUTGROWN = 2.0  # times the footage that it learned from, that has come since
 _LONGEST = 30 * DAY  # of footage that it is kept for, since the seasons change a scene
 _LEARNED_FROM = 7 * DAY  # of the latest footage
@@ -54,14 +55,11 @@ class OwnModel:
     def assignment(self, chosen: Detector[Any], given: Collection[str]) -> Assignment:
         """With the camera's areas and marks. `given` names the settings that hold for one call."""
         overrides, settings = self._library.overrides(self._id), chosen.settings
-        changes: dict[str, Any] = {name: getattr(settings, name) for name in ADJUSTABLE}
+        changes: dict[str, Any] = {n: value for n, value in settings if n in ADJUSTABLE}
         changes["watch"] += overrides.watch
         changes["ignore"] += overrides.ignore
         own = None if chosen.training else self._load(chosen, given)
-        is_usual = chosen.name == detectors.DEFAULT_DETECTOR and set(given) <= {
-            "sensitivity",
-            "threshold",
-        }
+        is_usual = chosen.name == detectors.DEFAULT_DETECTOR and set(given) <= _HARMLESS
         has_areas = chosen.training and (settings.watch or settings.ignore)
         self._is_to_keep = (
             is_usual and not has_areas and (own is not None or not self._path.exists())

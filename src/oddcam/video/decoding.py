@@ -2,8 +2,8 @@
 
 import heapq
 import math
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import av
 
@@ -64,6 +64,7 @@ class Decoder:
         self._report = report
         self._trusts_order = trusts_order
         self._can_skip = trusts_order and self._codec.name in {"h264", "hevc"}
+        self._has_lengths = (self._codec.extradata or b"")[:1] == b"\1"  # as in MP4 and MKV
         self._sent: list[_Sent] = []  # a heap of those whose frames have not come
         self._damage: Damage | None = None
         self._doubtful_until = -1
@@ -79,12 +80,12 @@ class Decoder:
     def pictures(self, slots: Iterable[Slot | None]) -> Iterator[Picture]:
         """None stands for a jump to a keyframe."""
         for slot in slots:
-            if slot is None:
-                yield from self._drain()
-                self.skip()
-            else:
-                yield from self.push(slot)
+            yield from self.push(slot) if slot else self.jump()
         yield from self._drain()
+
+    def jump(self) -> Iterator[Picture]:
+        yield from self._drain()
+        self.skip()
 
     def push(self, slot: Slot) -> Iterator[Picture]:
         """Decode one packet. Its `index` need only rise in the order of display."""
@@ -94,6 +95,25 @@ class Decoder:
         if slot.index >= 0:
             heapq.heappush(self._sent, _Sent(slot.index, slot))
         yield from self._decode(slot.packet)
+
+    def finish(self, slots: Sequence[Slot]) -> Iterator[Picture]:
+        """These last ones, and all that is held back. The next packet may be any keyframe."""
+        for slot in slots:
+            yield from self.push(slot)
+        yield from self._drain()
+        self._codec.flush_buffers()
+
+    def keyframe(self, slot: Slot) -> Picture | None:
+        """By itself. None if it is damaged."""
+        self._damage = None
+        return next(iter(list(self.finish([replace(slot, is_wanted=True)]))), None)
+
+    def is_whole(self, slot: Slot) -> bool:
+        """Without decoding: whether its units' stated lengths add up, if it states them."""
+        data, place = bytes(slot.packet), 0
+        while self._has_lengths and place < len(data):
+            place += 4 + int.from_bytes(data[place : place + 4])
+        return not self._has_lengths or place == len(data)
 
     def skip(self) -> None:
         """Forget the frames that have not come out. The next packet is a keyframe further on."""

@@ -4,7 +4,8 @@ import math
 from bisect import insort
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import cache
 from itertools import islice
 from statistics import median_low
 
@@ -14,6 +15,7 @@ from av.container import InputContainer
 
 from oddcam.arrays import Floats
 from oddcam.errors import InputError
+from oddcam.video import idle
 from oddcam.video.container import (
     creation_time,
     has_timestamps,
@@ -81,14 +83,24 @@ class VideoFile(Recording):
         return float(median_low(np.diff(times))) if len(times) > 1 else 0.0
 
     def _read(self, request: Request, report: ReadReport) -> Iterator[Picture]:
-        with open_file(self.path) as container:
+        with open_file(self.path) as container, ExitStack() as stack:
             stream = video_stream(container)
             tune(stream, request)
             trusts_order = stores_display_order(container, stream)
             decoder = Decoder(stream, report, trusts_order=trusts_order)
             decoded = request if trusts_order else Request([(0, request.spans[-1][1] + 2)])
-            slots = self._slots(container, stream, request, report)
-            yield from decoder.pictures(needed(slots, decoded))
+            slots = needed(self._slots(container, stream, request, report), decoded)
+
+            @cache
+            def side() -> Decoder:
+                tune(other := video_stream(stack.enter_context(open_file(self.path))), request)
+                other.codec_context.thread_type = "SLICE"  # it has one frame at a time
+                return Decoder(other, ReadReport(""), trusts_order=True)
+
+            if request.idle and trusts_order and stream.codec_context.name in idle.CODECS:
+                yield from request.idle.pictures(slots, decoder, side)
+            else:
+                yield from decoder.pictures(slots)
         report.damage.sort(key=lambda damage: damage.start)
 
     def _slots(

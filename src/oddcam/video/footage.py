@@ -2,14 +2,18 @@
 
 import math
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, Protocol
 
+import av
+
 from oddcam.arrays import Pixels, Size
 from oddcam.parallel import read_ahead
 from oddcam.video.framing import WHOLE_VIEW, Crop, Framing
+from oddcam.video.idle import IdleFilter
 from oddcam.video.picture import Picture, Scaler
 from oddcam.video.read_report import ReadReport
 from oddcam.video.recording import STILL_GAP, Recording, playback_step
@@ -30,6 +34,7 @@ class Frame:
     wall_clock: datetime | None = None  # in the camera's time zone
     gap: float | None = None  # after a cut, the seconds that were lost, if they are few and known
     picture: Picture | None = None  # at full size and in colour; see `Viewer.picture_interval`
+    is_held: bool = False  # see `Picture.is_held`
 
     @property
     def is_still(self) -> bool:
@@ -46,6 +51,13 @@ class Viewer(Protocol):
     @property
     def picture_interval(self) -> float | None:
         """Seconds between the frames that keep their picture, which is large. None for never."""
+
+    @property
+    def skips_idle(self) -> bool:
+        """Whether a keyframe may stand in for the frames after it, where nothing happens."""
+
+    def are_alike(self, one: Frame, other: Frame) -> bool:
+        """Whether it would see no change from one to the other."""
 
     def framing_for(self, size: Size) -> Framing:
         """The same for every picture of a camera: the first one's size decides."""
@@ -72,6 +84,7 @@ class FrameMaker:
         self._last_time: float | None = None
         self._is_broken = False
         self._tick: int | None = None
+        self._scaled: deque[tuple[av.VideoFrame, Pixels]] = deque(maxlen=2)  # keyframes
 
     def next_source(self, after: float | None) -> None:
         """The next picture starts a source, `after` seconds into this one or at an unknown time."""
@@ -88,7 +101,7 @@ class FrameMaker:
         is_cut = since is None or self._is_broken or picture.after_break
         self._last_time, self._is_broken = picture.time, False
         return Frame(
-            framing.grey(picture, self._scaler),
+            self._grey(picture) if picture.is_held else framing.grey(picture, self._scaler),
             picture.index,
             picture.time,
             None if is_cut else max(since or 0, 1e-4),
@@ -98,7 +111,23 @@ class FrameMaker:
             wall_clock,
             since if is_cut and 0 < (since or 0) <= _LONGEST_GAP else None,
             picture if self._keeps_picture(picture.time, is_cut) else None,
+            picture.is_held,
         )
+
+    def are_alike(self, one: Picture, other: Picture) -> bool:
+        crop = self._viewer.framing_for(one.size).crop
+        frames = (
+            Frame(self._grey(p), p.index, p.time, None, p.size, crop=crop) for p in (one, other)
+        )
+        return one.size == other.size and self._viewer.are_alike(*frames)
+
+    def _grey(self, keyframe: Picture) -> Pixels:
+        for decoded, pixels in self._scaled:
+            if decoded is keyframe.decoded:
+                return pixels
+        pixels = self._viewer.framing_for(keyframe.size).grey(keyframe, self._scaler)
+        self._scaled.append((keyframe.decoded, pixels))
+        return pixels
 
     def _keeps_picture(self, time: float, is_cut: bool) -> bool:
         """On a fixed grid, so that the choice does not depend on where reading began."""
@@ -143,14 +172,16 @@ def _has_end_between(spans: Sequence[Span], after: float, until: float) -> bool:
 def _frames(
     segments: Sequence[Segment], viewer: Viewer, reports: dict[int, ReadReport]
 ) -> Generator[Frame, None, None]:
-    maker, ended_at = FrameMaker(viewer), None
+    maker, ended_at, idle = FrameMaker(viewer), None, None
     for source, recording, spans, follows in segments:
         maker.next_source(ended_at if follows else None)
+        if viewer.skips_idle and not (follows and idle):
+            idle = IdleFilter(maker.are_alike)
         first = recording.metadata.size
         shrunk_to = viewer.view_size_for(first) if all(first) else None
         before = 0.0
         report = reports[source] = ReadReport(recording.source)
-        for picture in recording.pictures(Request(spans, viewer.rate, shrunk_to), report):
+        for picture in recording.pictures(Request(spans, viewer.rate, shrunk_to, idle), report):
             if any(before < start <= picture.time for start, _ in spans):
                 maker.next_source(None)
             elif _has_end_between(report.pauses, before, picture.time):

@@ -24,6 +24,7 @@ class Picture:
     quarter_turns: int = 0  # anticlockwise, to display it upright
     pixel_aspect: float = 1.0
     after_break: bool = False  # damage or skipped footage lies between it and the one before
+    is_held: bool = False  # an earlier keyframe stands in for it, since nothing happens
 
     @property
     def size(self) -> Size:

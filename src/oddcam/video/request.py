@@ -4,8 +4,12 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from oddcam.arrays import Size
+
+if TYPE_CHECKING:
+    from oddcam.video.idle import IdleFilter
 
 Span = tuple[float, float]  # seconds, both ends included
 EVERYTHING: Span = (0.0, math.inf)
@@ -16,6 +20,7 @@ class Request:
     spans: Sequence[Span] = (EVERYTHING,)  # in order, and not overlapping
     rate: float | None = None  # the most pictures a second
     shrunk_to: Size | None = None  # they will be seen no larger, so fine detail may be lost
+    idle: "IdleFilter | None" = None  # with one, what is idle need not be decoded
 
     def covers(self, time: float) -> bool:
         return self.next_start(time) <= time

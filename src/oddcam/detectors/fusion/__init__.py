@@ -25,6 +25,7 @@ from oddcam.detectors.settings import SEPARATED, Settings
 from oddcam.detectors.view import watched_mask
 from oddcam.perception.grid import CELL
 from oddcam.perception.lighting import BackgroundLearner, add_background
+from oddcam.perception.rest import Reference
 from oddcam.perception.stationary import LONGEST_STAY
 from oddcam.perception.visibility import WORDS, Blindness
 from oddcam.progress import Progress
@@ -42,6 +43,7 @@ class FusionSettings(Settings):
     cues: Annotated[tuple[str, ...], SEPARATED] = Field(
         tuple(CUES), min_length=1, description="The cues to use."
     )
+    skip_idle: bool = Field(True, description="Decode only keyframes where nothing happens.")
 
     @field_validator("cues")
     @classmethod
@@ -98,6 +100,14 @@ class Fusion(Detector[FusionSettings]):
     @property
     def quiet_memory(self) -> float:
         return _SETTLING
+
+    @property
+    def skips_idle(self) -> bool:
+        return self.settings.skip_idle
+
+    def are_alike(self, one: Frame, other: Frame) -> bool:
+        watched = watched_mask(self.settings, one, _grid(one.pixels.shape))
+        return Reference(one.pixels, watched).matches(other.pixels)
 
     def figures(self, footage: Footage) -> list[Figure]:
         view = self._views.current

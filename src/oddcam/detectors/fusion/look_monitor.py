@@ -37,6 +37,7 @@ class LookMonitor:
         self.instant, self.lasting = np.zeros((2, *model.usual.shape), np.float32)
         self._history: deque[tuple[float, Floats]] = deque()
         self._pending: tuple[Future[Floats], float, Changes] | None = None
+        self.has_lasted = False  # whether `lasting` rests on enough looks to raise an alarm
         self._urgency = 1.0
         self._clock = 0.0
 
@@ -59,10 +60,8 @@ class LookMonitor:
             history.popleft()
         if history:
             self.instant = history[-1][1] * changes.regions
-            has_lasted = len(history) >= _FEWEST and history[-1][0] - history[0][0] >= LASTING
-            self.lasting = (
-                np.min([raw for _, raw in history], axis=0) * changes.regions * has_lasted
-            )
+            self.has_lasted = len(history) >= _FEWEST and history[-1][0] - history[0][0] >= LASTING
+            self.lasting = np.min([raw for _, raw in history], axis=0) * changes.regions
         return is_new
 
     def learn(self, regions: Bools) -> None:

@@ -7,7 +7,7 @@ from itertools import count
 from oddcam.detectors.detection import STANDING, Kind
 from oddcam.geometry import Rect
 from oddcam.perception import networks
-from oddcam.perception.labels import MOVERS, PERSON, Naming
+from oddcam.perception.labels import MOVERS, PERSON, Naming, NamingBudget
 from oddcam.perception.observer import Observer
 from oddcam.perception.stationary import StationaryObject
 from oddcam.perception.tracks import Track
@@ -17,6 +17,8 @@ _LOOK_MATCH = 0.4  # the same for a change of look, whose box is tighter
 _ONE_THING = 0.3  # overlap of a box with that of the one thing in it
 _MOST_ASKED = 3  # times that the detector is asked about one thing
 _ASK_AGAIN = 1.0  # seconds, times the square of the number of times asked
+_NAMING = 2.0, 8  # see `NamingBudget`
+_RESERVE = 0.5  # of that, which is kept for things that have not been asked about at all
 _REGION_MEMORY = 10.0  # seconds
 _LABEL_WAIT = 2.0  # seconds for which a scene change waits to learn whether it is a person
 _LARGE_OBJECT = 0.06  # share of the view; what is larger and has no name is a change of the scene
@@ -51,6 +53,7 @@ class Owners:
         self._regions: list[_Region] = []
         self._ids = count(-1, -1)
         self._wanted: dict[Owner, _Wanted] = {}
+        self._budget = NamingBudget(*_NAMING)
 
     def end_frame(self, alarmed: Container[Owner]) -> None:
         clock = self._observer.clock
@@ -99,7 +102,9 @@ class Owners:
         naming, clock = owner.naming, self._observer.clock
         wanted = self._wanted.setdefault(owner, _Wanted(clock))
         is_due = clock >= wanted.due and naming.asked < _MOST_ASKED and not naming.is_pending
+        is_due &= self._budget.has(clock, _RESERVE * bool(naming.asked))
         if box and is_due and self._observer.aligned.still and (crop := self._observer.crop(box)):
+            self._budget.spend(clock)
             naming.ask(crop, has_moved=isinstance(owner, Track) and owner.has_come)
             wanted.due = clock + _ASK_AGAIN * naming.asked**2
 

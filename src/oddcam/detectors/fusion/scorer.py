@@ -1,6 +1,7 @@
 """Scoring one unbroken recording against one view's model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -51,6 +52,7 @@ class Scorer:
         self._sensitivity, self._scale = sensitivity, scale
         self._temporal = TemporalFilter()
         self._crowd = CrowdCheck()
+        self._at_rest: dict[Kind, Floats] | None = None  # the latest maps, if they are all zero
         self._described: FrameFeatures | None = None
         self._look_raw = self.raw[len(self.cell_cues) :].copy()
         self.refresh()
@@ -83,6 +85,9 @@ class Scorer:
         """A map for each kind, on which 1.0 is the threshold."""
         observer, count = self.observer, len(self.cell_cues)
         seen = observer.observe(frame, watched)
+        if observer.is_resting and self.features and self._at_rest:
+            self.features = replace(self.features, seconds=seen.seconds, records={})
+            return self._at_rest
         self.features, self.motion = None, seen.motion
         if seen.motion is None:
             self._temporal = TemporalFilter()
@@ -107,9 +112,13 @@ class Scorer:
             self.history = self._history()
         layers: dict[Kind, Floats] = {}
         for cue, heat in zip(self.cues, self.heats, strict=True):
-            if isinstance(cue, Crowd) and not self._crowd.allows(heat, observer, seen.motion):
+            is_early = isinstance(cue, SceneChange) and self.look and not self.look.has_lasted
+            is_few = isinstance(cue, Crowd) and not self._crowd.allows(heat, observer, seen.motion)
+            if is_early or is_few:
                 np.minimum(heat, _MOST_TYPICAL, out=heat)
             layers[cue.kind] = np.maximum(layers[cue.kind], heat) if cue.kind in layers else heat
+        is_at_rest = self.features and self.features.is_empty and not self.raw.any()
+        self._at_rest = layers if is_at_rest else None
         return layers
 
     @property

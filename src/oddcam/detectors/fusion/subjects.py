@@ -161,11 +161,14 @@ class SubjectFinder:
 
 
 def _regions_of(heat: Floats, *, whole: bool) -> Iterator[tuple[Bools, Rect]]:
-    """The cells of each region that reaches the threshold, and the box of its core in pixels."""
+    """The cells of each region that reaches the threshold, and the box of its core in pixels.
+
+    The hottest comes first, so that it is the first to be named.
+    """
     is_warm = heat >= _WARM
     number, labels = (2, is_warm) if whole else cv2.connectedComponents(is_warm.view("B"))
-    for label in range(1, number):
-        cells = np.asarray(labels == label)
+    regions = [np.asarray(labels == label) for label in range(1, number)]
+    for cells in sorted(regions, key=lambda each: -heat[each].max()):
         if (peak := heat[cells].max()) >= ALARM:
             around = np.asarray(cv2.dilate(cells.view("B"), SQUARE), bool)
             core = around & (heat >= max(_CORE * peak, _WARM * _WARM))

@@ -1,6 +1,7 @@
 """ONNX Runtime sessions, and the form in which pictures enter them."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from oddcam.arrays import Floats, Pixels
 
 GRAPHS = Path(__file__).parent / "graphs"
 
+# Only builds that a user installs for the purpose have these. The usual one for macOS has Core ML.
+_ACCELERATORS = "CUDA", "MIGraphX", "ROCM", "Dml", "OpenVINO"
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32).reshape(3, 1, 1)
 _IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32).reshape(3, 1, 1)
 
@@ -32,7 +35,14 @@ def open_session(graph: Path, weights: Path | None = None) -> Any:
     values = [onnxruntime.OrtValue.ortvalue_from_numpy(tensors[name]) for name in names]
     if names:
         options.add_external_initializers(names, values)
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    providers = providers_among(onnxruntime.get_available_providers())
+    return onnxruntime.InferenceSession(graph, options, providers=providers)
+
+
+def providers_among(available: Sequence[str]) -> list[str]:
+    """What an accelerator cannot run, or fails to start for, falls back to the CPU."""
+    wanted = (f"{name}ExecutionProvider" for name in (*_ACCELERATORS, "CPU"))
+    return [name for name in wanted if name in available]
 
 
 def scaled(rgb: Pixels) -> Floats:
