@@ -77,10 +77,9 @@ def incidents(result):
 def test_a_file_scanned_in_parts_gives_the_same_result(long_video, learned, name, scanned):
     parts = oddcam.scan(long_video, learned(name))
     assert len(scanned) >= 4
-    whole = scanner.Scanner(workers.Workers(1), lambda *_: None, adapt=False)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(plan, "_SHORTEST", 1200)
-        expected = whole.scan(learned(name), oddcam.api.find_recordings(long_video))
+        expected = oddcam.scan(long_video, learned(name))
     assert (parts.scores[0].frame, parts.sources) == (expected.scores[0].frame, expected.sources)
     assert_same_events(parts.events, expected.events, 0)
     assert np.allclose(parts.scores[0].score, expected.scores[0].score)
@@ -198,7 +197,7 @@ def test_a_second_scan_does_only_what_is_new_or_changed(odd_frames, model, tmp_p
         ["a.mp4", "c.mp4"],
         [str(paths[1])],
     )
-    assert not (tmp_path / "out" / first.events[0].clip).exists()
+    assert (tmp_path / "out" / first.events[0].clip).exists()  # the library keeps its event
     for other in {"settings": {"sensitivity": 3}}, {"fps": 12}, {"adapt": True}, {"used": None}:
         assert len(scan(**other)[1]) == 3
     write_video(tmp_path / "in/d.mp4", odd_frames[:30])

@@ -131,15 +131,16 @@ def test_retry_after_is_obeyed(keep, outbox_to):
 
 
 def test_after_an_outage_the_newest_goes_first(keep, outbox_to):
-    port = free_port()
-    outbox = outbox_to(f"127.0.0.1:{port}")
+    def until_the_third(request):
+        return 200 if receiver.taken or b'"third' in request.body else 503
+
+    outbox = outbox_to((receiver := keep(Receiver(until_the_third))).address)
     for reason in "first", "second":
         outbox.post(alert(reason=reason))
-    until(lambda: outbox.problem)
-    receiver = keep(Receiver(port=port))
+    failures = until(lambda: len(receiver.requests) >= 4 and len(receiver.requests))
     outbox.post(alert(reason="third"))
     until(lambda: len(receiver.taken) == 3)
-    assert reasons(receiver)[0] == "third"
+    assert len(receiver.requests) <= failures + 5  # it did not wait for the others to get through
 
 
 def test_a_long_outage_ends_in_one_summary_also_after_a_restart(keep, library, monkeypatch):

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -137,7 +138,11 @@ def test_an_interrupted_scan_leaves_the_earlier_results(
     usual_video, odd_video, model_file, tmp_path, stop
 ):
     def results():
-        return {p: p.read_bytes() for p in (tmp_path / "out").glob("[a-z]*") if p.is_file()}
+        files = (p for p in (tmp_path / "out").rglob("[a-z]*") if p.is_file())
+        listed = oddcam("events", "out", "--json").stdout
+        return listed, {
+            p: p.read_bytes() for p in files if not re.search(r"sqlite|/\.oddcam", str(p))
+        }
 
     oddcam("scan", odd_video, "--model", model_file, "-o", "out")
     before = results()

@@ -73,7 +73,7 @@ def test_each_camera_is_taken_through_its_restreams(frigate, section, tmp_path):
         "shed": (f"{root}/shed_hd", None),
         "gate": (f"{root}/gate", None),
     }
-    assert follower.notice.startswith("Frigate does not restream attic")
+    assert follower.notices[0].startswith("Frigate does not restream attic")
 
 
 def test_the_config_chooses_cameras_and_sets_their_keys(frigate, section, tmp_path):
@@ -87,19 +87,19 @@ def test_the_config_chooses_cameras_and_sets_their_keys(frigate, section, tmp_pa
         [[door, attic]] = until(lambda: lists)
     assert (door.url.secret, door.sensitivity) == ("rtsp://me:p%40ss@nvr:18554/door_sub", 3)
     assert (attic.url, attic.recordings, attic.recorded_as) == (None, tmp_path / "media", "attic")
-    assert "has no camera named, dor" in follower.notice
+    assert "has no camera named, dor" in follower.notices[0]
 
 
 def test_a_frigate_that_is_down_is_waited_for_and_remembered(frigate, section, tmp_path):
     config = section(login(frigate) | {"cameras": ["door", "gate"]})
     with following(config, tmp_path) as (follower, lists):
-        assert "refused the connection" in until(lambda: follower.notice)
+        assert "refused the connection" in until(lambda: follower.notices)[0]
         frigate.start()
         [cameras] = until(lambda: lists)
-        assert (len(cameras), follower.notice) == (2, None)
+        assert (len(cameras), follower.notices) == (2, [])
     frigate.close()
     with following(config, tmp_path) as (follower, lists):
-        until(lambda: follower.notice)
+        until(lambda: follower.notices)
         assert (follower.cameras, lists) == (cameras, [])
         del frigate.config["cameras"]["gate"]
         frigate.start()

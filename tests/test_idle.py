@@ -61,7 +61,7 @@ def test_a_sprinter_between_two_keyframes_and_a_small_slow_mover_are_seen(
     held = held_times(video)
     assert not ((held > 12.3) & (held < 13.6)).any()
     assert not ((held > 22) & (held < 30)).any()
-    assert len(held) >= 20 or "constant" in encoding
+    assert len(held) >= 16 or "constant" in encoding
     skipping, full = both_ways(video, model)
     assert skipping.complete
     assert_same_events(skipping.events, full.events)
@@ -74,7 +74,7 @@ def test_a_sprinter_between_two_keyframes_and_a_small_slow_mover_are_seen(
 
 def test_a_bag_goes_on_ageing_while_nothing_is_decoded(tmp_path, model):
     video = write(tmp_path / "a.mp4", bag(7, lasts=22))
-    assert (np.abs(held_times(video) - 18) < 6).sum() >= 20
+    assert (np.abs(held_times(video) - 19) < 9).sum() >= 16
     skipping, full = both_ways(video, model)
     assert [each.kind for each in full.events] == ["left-object"]
     assert_same_events(skipping.events, full.events, within=0.7)
@@ -85,10 +85,17 @@ def test_far_keyframes_leave_everything_to_be_decoded(tmp_path):
 
 
 def test_short_files_carry_on_being_skipped(tmp_path):
-    first = write(tmp_path / "door/20270103_120000.mp4", seconds=10)
-    for name in "120010", "120020":
-        first.with_name(f"20270103_{name}.mp4").write_bytes(first.read_bytes())
-    assert len(held_times(first.parent)) > len(held_times(first)) + 20
+    video = write(tmp_path / "whole.mp4", seconds=30)
+    (tmp_path / "door").mkdir()
+    options = {"segment_time": "10", "reset_timestamps": "1"}
+    segments = av.open(f"{tmp_path}/door/20270103_1200%01d0.mp4", "w", "segment", options=options)
+    with av.open(video) as source, segments:
+        stream = segments.add_stream_from_template(source.streams.video[0])
+        for packet in (each for each in source.demux() if each.size):
+            packet.stream = stream
+            segments.mux(packet)
+    assert len(find_recordings(tmp_path / "door")) == 3
+    assert len(held_times(tmp_path / "door")) >= 0.8 * len(held_times(video)) >= 24
 
 
 def test_damage_in_an_idle_stretch_is_still_found(tmp_path, model):

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
+from browsing import button
 from live_fixtures import LIKE_A_CAMERA
 from playwright.sync_api import expect
 from scenes import Scene, bag, on_lawn
@@ -84,15 +85,12 @@ def test_a_change_of_areas_takes_effect_or_is_refused(keep, usual_video, tmp_pat
     until(lambda: put(watch=[LEFT, [[0.45, 0], [0.55, 0], [0.55, 1]]]).status_code == 409)
     assert watch.http.get("/api/cameras/yard/areas").json()["watch"] == [LEFT]
 
-    page.goto(watch.url)
-    page.click(".camera .areas")
-    page.click("#clear-areas")
-    page.once("dialog", lambda question: question.dismiss())
-    page.click("#save-areas")
-    expect(page.locator("#editor-problem")).to_contain_text("learn again")
-    page.once("dialog", lambda question: question.accept())
-    page.click("#save-areas")
-    expect(page.locator("#editor")).to_be_hidden()
+    page.goto(f"{watch.url}/?view=cameras")
+    for name in "Areas", "Remove area 1", "Save":
+        button(page, name).click()
+    expect(page.locator("dialog")).to_contain_text("It forgets")
+    button(page, "Save and learn again").click()
+    expect(page.locator("dialog")).to_have_count(0)
     until(lambda: crop() == (0, 0, 1, 1))
 
 
@@ -133,7 +131,7 @@ def test_a_camera_that_cannot_see_says_so(keep, broker, model_file, tmp_path, pa
     [event] = until(lambda: watch.events(kind="view-changed"))
     shown = until(lambda: (now := watch.cameras()["yard"])["state"] == "blind" and now)
     assert shown["problem"] == event["reason"]
-    expect(page.locator(".camera .state")).to_have_text(f"cannot see: {event['reason']}")
+    expect(page.locator("#trouble")).to_contain_text(f"Cannot see: {event['reason']}")
     until(lambda: watch.states() == ["watching"])
     states = [json.loads(each) for each in listener.on("oddcam/yard/state")]
     assert {"state": "blind", "problem": event["reason"], "unusual": "ON"} in states

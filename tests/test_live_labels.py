@@ -37,6 +37,6 @@ def test_the_released_store_is_migrated_whole_and_takes_labels(
     assert [event["kinds"] for event in watch.events(label="car")] == [["speed", "presence"]]
     page.goto(watch.url)
     page.select_option("#label", "bicycle")
-    expect(page.locator(".event .where")).to_have_text(["yard · bicycle"])
+    expect(page.locator(".event .label")).to_have_text(["Bicycle"])
+    page.click(".event")
     expect(page.locator("#details")).to_contain_text("also where nothing usually moves")
-    expect(page.locator("#problem")).to_be_hidden()

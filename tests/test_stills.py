@@ -6,12 +6,13 @@ from types import SimpleNamespace
 import av
 import numpy as np
 import pytest
-from oddcam.report.media import write_media
 from PIL import ExifTags, Image
 from scenes import assert_same_events
 from videos import write_video
 
 import oddcam
+from oddcam.library.media import write_media
+from oddcam.library.store import Library
 from oddcam.scanning import plan
 from oddcam.scanning.bursts import bursts_of
 from oddcam.video.footage import analysed_frames, whole
@@ -147,7 +148,9 @@ def test_a_part_of_a_series_has_the_stills_before_it_as_context(weeks, model, mo
 def test_a_clip_of_stills_is_a_slide_show(weeks, odd_video, model, tmp_path):
     [event] = oddcam.scan(odd_video, model).events
     event.moments, event.peak.time = [event.peak], 100 * 1800
-    write_media([event], find_recordings(weeks), tmp_path, (tmp_path, {}), 1, lambda *_: None)
+    (scratch := tmp_path / "scratch").mkdir()
+    with Library(tmp_path) as library:
+        write_media([event], find_recordings(weeks), library, scratch, 1, lambda *_: None)
     with av.open(tmp_path / event.clip) as clip:
         assert [frame.time for frame in clip.decode()] == pytest.approx(np.arange(17) / 4)
     assert event.clip_start == 92 * 1800

@@ -12,6 +12,7 @@ import av
 import cv2
 import psutil
 import pytest
+from browsing import button, draw
 from live_fixtures import LIKE_A_CAMERA
 from playwright.sync_api import expect
 from scenes import Scene, Thing, runner, wrong_way
@@ -91,8 +92,9 @@ def test_a_stream_raises_what_a_scan_does_everywhere(
 
     page.goto(hook.posts[-1]["link"])
     expect(page.locator("#reason")).to_have_text(events[1]["reason"])
+    page.wait_for_function("() => window.video?.currentTime > 0 && video.videoWidth == 320")
+    page.get_by_role("link", name="Cameras").click()
     expect(page.locator(".camera .name")).to_have_text(name)
-    page.wait_for_function("() => video.currentTime > 0 && video.videoWidth == 320")
     page.wait_for_function("() => document.querySelector('.camera img').naturalWidth")
     assert f'oddcam_events_total{{camera="{identity}"}}' in watch.http.get("/metrics").text
     page.close()
@@ -202,9 +204,9 @@ def test_this_is_normal_teaches_and_can_be_undone(keep, two_incidents, model_fil
     page.goto(f"{watch.url}/#{first['id']}")
     expect(page.locator("#reason")).to_contain_text("faster")
     page.keyboard.press("n")
-    expect(page.locator("#normal")).to_contain_text("Undo")
+    expect(page.locator("#normal")).to_contain_text("Marked normal")
     page.keyboard.press("s")
-    expect(page.locator(f".event[data-id='{first['id']}']")).to_contain_text("★ · normal")
+    expect(page.locator(f".event[data-id='{first['id']}'] .starred")).to_be_visible()
     until(lambda: len(watch.events(kind="direction")) == 2)
     assert len(watch.events(kind="speed")) == 1
     page.click("#normal")
@@ -218,14 +220,11 @@ def test_areas_drawn_on_a_phone_take_effect(keep, runners, model_file, tmp_path,
     page.goto(watch.url)
     expect(page.locator(".event").first).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    page.click(".camera .areas")
-    page.wait_for_function("() => board.querySelector('img').naturalWidth")
-    box = page.locator("#board").bounding_box()
-    for x, y in (0.005, 0.4), (0.995, 0.4), (0.995, 0.9), (0.005, 0.9):
-        page.mouse.click(box["x"] + x * box["width"], box["y"] + y * box["height"])
-    page.click("#add-ignore")
-    page.click("#save-areas")
-    expect(page.locator("#editor")).to_be_hidden()
+    page.get_by_role("link", name="Cameras").click()
+    button(page, "Areas").click()
+    draw(page, (0.005, 0.4), (0.995, 0.9))
+    button(page, "Save").click()
+    expect(page.locator("dialog")).to_have_count(0)
     drawn, [camera] = time.time(), watch.cameras().values()
     until(
         lambda: watch.cameras()[camera["id"]]["frames_analysed"] > camera["frames_analysed"] + 110

@@ -12,6 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 from scenes import Scene
 from servers import Watch, free_port
 from videos import write_video
@@ -177,11 +178,14 @@ def test_a_worker_has_the_scans_networks_or_fails(weights, tmp_path, monkeypatch
         can_a_worker_embed(weights.inventory())
 
 
-def test_the_live_page_and_log_say_what_cannot_be_seen(video, model_file, tmp_path, monkeypatch):
+def test_the_live_page_and_log_say_what_cannot_be_seen(
+    video, model_file, tmp_path, monkeypatch, page
+):
     monkeypatch.setenv("ODDCAM_WEIGHTS", str(tmp_path))
     watch = Watch(tmp_path, video, "--model", model_file)
     try:
-        assert "oddcam weights" in watch.http.get("/").text
+        page.goto(watch.url)
+        expect(page.locator("#notice")).to_contain_text("oddcam weights")
         assert "oddcam weights" in watch.log.read_text()
     finally:
         watch.close(signal.SIGTERM)

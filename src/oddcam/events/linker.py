@@ -213,7 +213,10 @@ class Linker:
             incident.evidence[subject.track] = (
                 incident.evidence.get(subject.track, 0) + subject.score
             )
-            if subject.label:
+            # A train that passes behind a bag does not name it.
+            if subject.label and (
+                any(map(is_standing, subject.alarms)) or not incident.is_standing
+            ):
                 incident.labels[subject.track] = subject.label
 
     def _add(self, incident: _Incident, moment: Event) -> None:
@@ -225,7 +228,7 @@ class Linker:
     def _update(self, incident: _Incident, detection: Detection) -> None:
         """A label may come after the last alarm, and the night does not undo a change."""
         for number in incident.evidence.keys() & detection.tracks.keys():
-            if label := detection.tracks[number].label:
+            if (label := detection.tracks[number].label) and not incident.is_standing:
                 incident.labels[number] = label
         if incident.event:
             incident.event.subject = incident.label

@@ -174,10 +174,7 @@ class Database:
             with self._lock:
                 yield self._connection
             return
-        try:
-            generation, database = self._readers.pop()
-        except IndexError:
-            generation, database = self.generation, open_reader(self._path)
+        generation, database = self._idle_reader() or (self.generation, open_reader(self._path))
         try:
             yield database
         finally:
@@ -185,6 +182,14 @@ class Database:
                 self._readers.append((generation, database))
             else:
                 database.close()
+
+    def _idle_reader(self) -> tuple[int, sqlite3.Connection] | None:
+        """One may have been put back while its file was being set aside."""
+        with suppress(IndexError):
+            while (reader := self._readers.pop())[0] != self.generation:
+                reader[1].close()
+            return reader
+        return None
 
     def _mending(self, job: Callable[[], T]) -> T:
         generation = self.generation

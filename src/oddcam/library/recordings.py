@@ -36,18 +36,20 @@ class Recordings(Database):
     def recording(self, recording: int) -> sqlite3.Row | None:
         return next(iter(self.read("SELECT * FROM recordings WHERE id = ?", recording)), None)
 
-    def has_scanned(self, recording: Recording) -> bool:
-        query = "SELECT 1 FROM recordings WHERE path = ? AND size = ? AND scanned"
-        return bool(self.read(query, os.fsencode(recording.path), recording.size_in_bytes()))
+    def has_scanned(self, camera: str, recording: Recording) -> bool:
+        return any(row["scanned"] for row in self._rows_of(camera, recording))
 
     def list_recordings(self, camera: str, recordings: Iterable[Recording]) -> None:
         """Those that have a time, so that they can be played though no scan has read them."""
-        query = "SELECT 1 FROM recordings WHERE path = ? AND size = ?"
         for each in recordings:
-            is_new = not self.read(query, os.fsencode(each.path), each.size_in_bytes())
+            is_new = not self._rows_of(camera, each)
             if is_new and each.started_at and (duration := each.metadata.duration):
                 row = recording_row(camera, each)
                 self.transact(partial(place_recording, row, each.started_at, duration, ()))
+
+    def _rows_of(self, camera: str, recording: Recording) -> list[sqlite3.Row]:
+        query = "SELECT scanned FROM recordings WHERE path = ? AND size = ? AND +camera = ?"
+        return self.read(query, os.fsencode(recording.path), recording.size_in_bytes(), camera)
 
     def open_recording(self, row: sqlite3.Row) -> Recording:
         """As it was read when it was scanned. Raises `InputError` if it is gone or is another."""

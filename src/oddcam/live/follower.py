@@ -67,7 +67,7 @@ class _Follower:
         try:
             for each in self._arrivals.recordings():
                 self._reporter.beat()
-                if not self._library.has_scanned(each):
+                if not self._library.has_scanned(self._camera.id, each):
                     self._waiting[each.path] = each
         except OddcamError as error:
             self._reporter.went_offline(str(error))

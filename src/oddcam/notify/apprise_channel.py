@@ -105,7 +105,7 @@ def _service_at(url: str, *, is_trusted: bool) -> Any:
             + (", or it names a file" if not is_trusted else "")
         )
     service.retry, service.optional = 0, False  # the outbox has to see each failure
-    service.request_rate_per_sec = 0  # it would sleep between alerts; Retry-After is obeyed
+    service.throttle = lambda *_, **__: None  # it would sleep between alerts; Retry-After is obeyed
     if service.overflow_mode == OverflowMode.UPSTREAM:  # a long digest would be refused
         service.overflow_mode = OverflowMode.SPLIT
     if service.service_name == "Discord":

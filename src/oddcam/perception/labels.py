@@ -65,7 +65,8 @@ def label_among(
         if each.label == "skateboard":  # only ever under a rider
             return 0.0
         if each.label not in MOVERS:
-            is_match = each.label in BELONGINGS and overlap >= _SAME_BOX
+            is_in = theirs.share_in(box) >= _PART and overlap >= _SAME_BOX / 2  # with its shadow
+            is_match = each.label in BELONGINGS and (overlap >= _SAME_BOX or is_in)
             return each.confidence * overlap * (each.confidence >= _SURE and is_match)
         needed = _SURE_OF_ANIMAL if each.label in ANIMALS else _SURE
         if each.label == PERSON:

@@ -22,7 +22,7 @@ from oddcam.perception.segmentation import RecentBackground
 from oddcam.perception.stationary import StationaryObject, StationaryObjects
 from oddcam.perception.stays import Record, StayRecords, Stays, stays_of
 from oddcam.perception.stills import Still
-from oddcam.perception.tracks import Track, Tracker
+from oddcam.perception.tracks import Track, Tracker, with_fast_tracks
 from oddcam.perception.visibility import Blindness, ViewMonitor
 from oddcam.video.footage import Frame
 from oddcam.video.picture import Picture
@@ -144,6 +144,8 @@ class Observer:
         self._tracker.step(
             things, self.recent.noise, observation.motion, self.clock, frame.gap or step
         )
+        if observation.motion:
+            observation.motion = with_fast_tracks(observation.motion, self.tracks, things, step)
         if aligned.still:
             observation.records = self._slow_step(aligned.still, mask)
         observation.stays = self._stays

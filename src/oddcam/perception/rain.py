@@ -16,6 +16,7 @@ _BLOCK = 32  # pixels; about a walker, so that one mover touches few blocks
 _SPECK_AREA = 2  # pixels of a block; one alone may be noise
 _MOVER_AREA = 24  # pixels of a block that change though opened, which shows a solid mover there
 _WIDESPREAD = 0.15  # share of the blocks; insects and distant movers are in fewer
+_CHECK_EVERY = 0.25  # seconds, while it is dry
 _LINGERING = 2.0  # seconds; light rain misses some frames, and the filter must not flutter
 
 
@@ -24,14 +25,18 @@ class Rain:
 
     def __init__(self) -> None:
         self._before: Pixels | None = None
-        self._dry_for = _LINGERING
+        self._dry_for, self._unchecked = _LINGERING, _CHECK_EVERY
 
     def removed_from(self, pixels: Pixels, elapsed: float) -> Pixels | None:
         """Nothing, unless it rains."""
         before, self._before = self._before, pixels
         if before is None:
             return None
-        self._dry_for = 0.0 if _shows_drops(pixels, before) else self._dry_for + elapsed
+        self._unchecked += elapsed
+        self._dry_for += elapsed
+        if self._dry_for < _LINGERING or self._unchecked >= _CHECK_EVERY:
+            self._unchecked = 0.0
+            self._dry_for *= not _shows_drops(pixels, before)
         if self._dry_for >= _LINGERING:
             return None
         return np.asarray(cv2.min(pixels, cv2.max(_opened(pixels), before)), np.uint8)

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import cv2
@@ -11,9 +11,10 @@ import numpy as np
 
 from oddcam.arrays import Floats, Pixels
 from oddcam.geometry import Rect
-from oddcam.perception.flow import TICK, Motion
+from oddcam.perception.flow import STRIDE, TICK, Motion
 from oddcam.perception.grid import CELL
 from oddcam.perception.labels import Naming
+from oddcam.video.halving import shrunk
 
 _JOINED = np.ones((5, 3), np.uint8)  # parts this near are one blob; people break up vertically
 _LEAST_BLOB = 4  # pixels at half size
@@ -34,6 +35,9 @@ _SPECK = 64  # pixels; specks of noise seem to travel too, but have no flow
 _LARGE = 0.02  # share of the view; something this large need not go anywhere to be a thing
 _SOLID, _VERY_SOLID = 0.4, 0.6  # share of its box
 _RESTLESS = 5.0  # grey levels of usual change; branches that are tossed so much have flow too
+_STEADY = 0.35  # share of its speed by which a steady track's velocity may change
+_OUTRUNS_FLOW = 14.0  # pixels between two frames
+_POINTS = (CELL // STRIDE) ** 2  # of the flow, in a cell
 _OCCLUDED = 0.7  # of its usual area
 _WALKING = 3.0  # seconds of dwell, that even a slow walker stays under
 _LONGEST_PATH = 1200  # points
@@ -60,8 +64,10 @@ class Track:
     has_left_origin: bool = False  # which leaves, flames and water do not
     has_travelled: bool = False  # or its flow has
     is_confirmed: bool = False
+    steady_hits: int = 0  # frames in a row in which it kept its velocity and its size
     solid_hits: int = 0  # frames in which it filled its box, away from its origin
     is_mover: bool = False  # it is surely a thing that has come or gone
+    mover_since: float = -math.inf  # until then, it may have followed a patch of light
     path: deque[Waypoint] = field(default_factory=lambda: deque(maxlen=_LONGEST_PATH))
     dwell: float = 0.0  # seconds for which it has been within its own length of where it is
     moving_area: float = 0.0  # a moving average of its box's area while it was on its way
@@ -82,7 +88,7 @@ class Track:
         here, radius = self.box.centre, 0.6 * self.length
         self.path.append(Waypoint(time, here))
         away = (point.time for point in reversed(self.path) if abs(point.position - here) > radius)
-        self.dwell = time - next(away, self.born)
+        self.dwell = time - max(next(away, self.born), self.mover_since)
         if self.dwell < _WALKING and not self.hidden_for:
             self.moving_area += (self.box.area - self.moving_area) / min(len(self.path), 4)
         self.pictured = None if self.hidden_for else self.box
@@ -140,7 +146,7 @@ class Tracker:
                 track.hits, track.hidden_for = track.hits + 1, 0.0
                 _confirm(track, motion, elapsed, 4 * mask.size)
                 if track.has_left_origin and not track.is_mover:
-                    _check_mover(track, mask, noise)
+                    _check_mover(track, mask, noise, time)
             else:
                 track.box, track.hidden_for = box, track.hidden_for + elapsed
                 patience = _LONGEST_HIDDEN if track.is_confirmed else 2 * TICK
@@ -226,6 +232,9 @@ def _correct(track: Track, box: Rect, elapsed: float) -> None:
     across = min(box.left - old.left, box.right - old.right, key=abs)
     down = min(box.top - old.top, box.bottom - old.bottom, key=abs)
     shift = (complex(across, down) + box.centre - old.centre) / 2
+    miss = abs(shift / elapsed - track.velocity)
+    is_steady = miss < _STEADY * abs(track.velocity) and abs(box.area - old.area) < old.area / 2
+    track.steady_hits = (track.steady_hits + 1) * is_steady
     # Nor does what is left to see of a thing that goes behind another say how fast it is.
     if not track.merged_for and box.area >= _OCCLUDED * track.moving_area:
         rate = max(1 - math.exp(-elapsed / _VELOCITY_TIME), 1 / track.hits)
@@ -264,7 +273,7 @@ def _confirm(track: Track, motion: Motion | None, elapsed: float, view_area: int
     track.is_confirmed |= track.has_travelled or box.area >= _LARGE * view_area
 
 
-def _check_mover(track: Track, mask: Pixels, noise: Floats) -> None:
+def _check_mover(track: Track, mask: Pixels, noise: Floats, time: float) -> None:
     """Flow loses what is very fast, but that stays in one piece, unlike a gust in leaves."""
     box, window = track.box, track.box.slices(2)
     area, is_restless = 4 * cv2.countNonZero(mask[window]), cv2.mean(noise[window])[0] > _RESTLESS
@@ -272,7 +281,31 @@ def _check_mover(track: Track, mask: Pixels, noise: Floats) -> None:
     is_solid = area >= max((_VERY_SOLID if is_restless else _SOLID) * box.area, least)
     track.solid_hits += is_solid and box.distance(track.origin) > 0
     has_flowed = track.flow >= _LEAST_FLOW / 2 and not is_restless
-    track.is_mover = has_flowed or track.solid_hits >= _LEAST_HITS
+    if has_flowed or track.solid_hits >= _LEAST_HITS:
+        track.is_mover, track.mover_since = True, time
+
+
+def with_fast_tracks(motion: Motion, tracks: list[Track], mask: Pixels, elapsed: float) -> Motion:
+    """Flow loses what leaps its own width in a frame, so there the track's velocity stands in."""
+    for track in tracks:
+        if (
+            track.steady_hits < 2
+            or track.hidden_for
+            or abs(track.velocity) * elapsed < _OUTRUNS_FLOW
+        ):
+            continue
+        cells, weight = track.box.slices(CELL), np.zeros_like(motion.weight)
+        weight[cells] = shrunk(mask, CELL // 2)[cells] * (_POINTS / 255)
+        if motion.weight[cells].sum() < weight.sum() / 10:
+            velocity = np.array([track.velocity.real, track.velocity.imag], np.float32) * TICK
+            momentum = motion.momentum + weight * velocity[:, None, None]
+            motion = replace(
+                motion,
+                weight=motion.weight + weight,
+                momentum=momentum,
+                travelled=motion.travelled + weight,
+            )
+    return motion
 
 
 def effective_number(tracks: list[Track], motion: Motion) -> float:

@@ -49,7 +49,9 @@ class OwnModel:
         known = library.setting(self._setting)
         self._record = _Record.model_validate(known) if known else None
         self._recordings = [each.recording for each in camera.segments]
-        self._new = sum(each.seconds for each in self._recordings if not library.has_scanned(each))
+        self._new = sum(
+            each.seconds for each in self._recordings if not library.has_scanned(stored.id, each)
+        )
         self._is_to_keep = False
 
     def assignment(self, chosen: Detector[Any], given: Collection[str]) -> Assignment:

@@ -25,8 +25,10 @@ _WINDOW = 0.4  # seconds over which sizes are averaged; a runner is in view for 
 # Shares of the keyframe's size, for one frame.
 _MOST_QUIET = 0.05  # an encoder that spends more on noise can pay for a mover out of that
 _MOVER = 0.0012  # what a thing adds that covers a thousandth of the view, and half as much again
-_LEAST_MOVER = 6.0  # bytes
-_REMEMBERED, _LEAST_KNOWN = 7, 2  # groups
+_LEAST_MOVER = 12.0  # bytes
+_REMEMBERED = 7  # groups
+_AS_QUIET = 1.15  # times the quietest group's bytes
+_FROZEN = 0.5  # likewise; with so few, the sensor's noise may have stopped
 _HANGOVER = 1.5  # seconds that are still decoded after something has happened, as a freeze needs
 _LONGEST_BACKOFF = 8  # groups, for which keyframes that keep differing are not compared
 _HELD_EVERY = 0.5  # seconds
@@ -46,79 +48,75 @@ class IdleFilter:
     def __init__(self, are_alike: Callable[[Picture, Picture], bool]) -> None:
         self._are_alike = are_alike
         self._profiles: deque[Floats] = deque(maxlen=_REMEMBERED)
-        self._quiet_for = 0.0  # seconds
+        self._idle_for = 0.0  # seconds for which neither sign has shown
         self._wait = self._backoff = 0  # groups
-        self._held: Picture | None = None  # if the latest group was passed over
+        self._before: Picture | None = None  # the latest keyframe that was compared
 
     def pictures(
-        self,
-        slots: Iterable[Slot | None],
-        decoder: Decoder,
-        side: Callable[[], Decoder],
+        self, slots: Iterable[Slot | None], decoder: Decoder, side: Callable[[], Decoder]
     ) -> Iterator[Picture]:
         """As `decoder.pictures`. `side` gives another decoder of the stream, for keyframes."""
         ahead: Picture | None = None  # the group's keyframe, if it has been decoded already
-        was_idle = False
+        was_skipped = False
         for group, following in _groups(slots):
             if not isinstance(group, _Group):
                 yield from decoder.push(group) if group else decoder.jump()
-                self._quiet_for, self._held, ahead, was_idle = 0.0, None, None, False
+                self._idle_for, ahead, was_skipped = 0.0, None, False
                 continue
             inner = [*group.rest, *(following.leading if following else ())]
-            key, ahead = ahead, None
-            if self._is_quiet(group.key, inner, decoder):
+            seconds = max((each.time for each in inner), default=group.key.time) - group.key.time
+            key, ahead, idle_for, self._idle_for = ahead, None, self._idle_for, 0.0
+            if self._is_quiet(group.key, inner, seconds) and _is_sound(group.key, inner, decoder):
                 key = key or side().keyframe(group.key)
-                ahead = side().keyframe(following.key) if following and key else None
-                key = key if self._is_unchanged(key, ahead, is_last=not following) else None
+                ahead = side().keyframe(following.key) if following else None
+                # A file's last group has no keyframe after it, so the one before it has to do.
+                if self._is_unchanged(key, ahead if following else self._before):
+                    self._idle_for = idle_for + seconds
+            if key and self._idle_for and idle_for >= _HANGOVER:
+                is_open = bool(group.leading) and not was_skipped
+                if not was_skipped:
+                    yield from decoder.finish([group.key, *group.leading] if is_open else [])
+                yield from _held(key, inner if is_open else [group.key, *inner])
+                was_skipped = True
             else:
-                key = None
-            if key is None:
-                for slot in group.key, *(() if was_idle else group.leading), *group.rest:
+                for slot in group.key, *(() if was_skipped else group.leading), *group.rest:
                     yield from decoder.push(slot)
-            else:
-                if not was_idle:
-                    yield from decoder.finish([group.key, *group.leading] * bool(group.leading))
-                is_shown = bool(group.leading) and not was_idle
-                yield from _held(key, [*[group.key] * (not is_shown), *inner])
-            self._held, was_idle = key, key is not None
+                was_skipped = False
         yield from decoder.finish([])
 
-    def _is_quiet(self, key: Slot, inner: Sequence[Slot], decoder: Decoder) -> bool:
-        """By the packets' sizes, now and for the last few seconds."""
-        seconds = max((each.time for each in inner), default=key.time) - key.time
+    def _is_quiet(self, key: Slot, inner: Sequence[Slot], seconds: float) -> bool:
+        """Whether its packets are as small as those of the quietest groups lately."""
+        self._wait = max(self._wait - 1, 0)
         width = max(2, round(_WINDOW * len(inner) / (seconds or 1)))
-        key_size = _payload(key)
         if len(inner) < width:
-            self._quiet_for = 0.0
             return False
-        sizes = np.array([_payload(each) for each in inner], np.float32)
+        key_size, sizes = _payload(key), np.array([_payload(each) for each in inner], np.float32)
         # Without its largest frame, which may be a burned-in clock's tick.
         windows = sliding_window_view(sizes, width)
         profile = (windows.sum(axis=1) - windows.max(axis=1)) / (width - 1)
-        known = [each for each in self._profiles if len(each) >= len(profile) - width]
+        known = [
+            np.pad(each, (0, width), "edge")[: len(profile)]
+            for each in self._profiles
+            if len(each) + width >= len(profile)
+        ]
         self._profiles.append(profile)
-        is_quiet = len(known) >= _LEAST_KNOWN and sizes.mean() <= _MOST_QUIET * key_size
-        if is_quiet:
-            padded = [np.pad(each, (0, width), "edge")[: len(profile)] for each in known]
-            excess = np.abs(profile - np.median(padded, axis=0)).max()
-            is_quiet = excess <= max(_MOVER * key_size, _LEAST_MOVER)
-        is_sound = not decoder.is_in_damage and not any(each.is_suspect for each in (key, *inner))
-        is_sound = is_sound and (not is_quiet or all(map(decoder.is_whole, inner)))
-        self._wait = max(self._wait - 1, 0)
-        quiet_for = self._quiet_for
-        is_unknown = len(known) < _LEAST_KNOWN
-        self._quiet_for = (quiet_for + seconds) * ((is_quiet or is_unknown) and is_sound)
-        return bool(is_quiet and is_sound and quiet_for >= _HANGOVER and not self._wait)
+        if not known or self._wait or sizes.mean() > _MOST_QUIET * key_size:
+            return False
+        least = min(each.mean() for each in known)
+        usual = np.mean([each for each in known if each.mean() <= _AS_QUIET * least], axis=0)
+        is_mover = (profile - usual).max() > max(_MOVER * key_size, _LEAST_MOVER)
+        return not (is_mover or profile.mean() < _FROZEN * least)
 
-    def _is_unchanged(self, key: Picture | None, ahead: Picture | None, *, is_last: bool) -> bool:
-        """A file's last group has no keyframe after it, so the one before it has to do."""
-        first, second = (self._held, key) if is_last else (key, ahead)
-        if first and second and self._are_alike(first, second):
-            self._backoff = 0
-            return True
-        self._wait = self._backoff = min(2 * self._backoff + 1, _LONGEST_BACKOFF)
-        self._quiet_for = 0.0
-        return False
+    def _is_unchanged(self, key: Picture | None, other: Picture | None) -> bool:
+        is_unchanged = bool(key and other and self._are_alike(key, other))
+        self._wait = self._backoff = 0 if is_unchanged else min(self._backoff + 1, _LONGEST_BACKOFF)
+        self._before = key
+        return is_unchanged
+
+
+def _is_sound(key: Slot, inner: Sequence[Slot], decoder: Decoder) -> bool:
+    slots = key, *inner
+    return not decoder.is_in_damage and all(decoder.is_whole(s) and not s.is_suspect for s in slots)
 
 
 def _payload(slot: Slot) -> int:

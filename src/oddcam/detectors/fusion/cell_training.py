@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+import scipy  # whose subpackages load when they are first used
 
 from oddcam.arrays import Bools, Floats
 from oddcam.detectors.calibration import Peaks, incident_level, separate_peaks
@@ -102,7 +102,7 @@ class CellTraining:
         shares = [
             s / cue.floor for cue, s in zip(self._cues, scores.T, strict=True) if cue.is_z_score
         ]
-        highest = maximum_filter1d(
+        highest = scipy.ndimage.maximum_filter1d(
             np.max(shares or [np.zeros(len(scores))], axis=0), 2 * margin + 1
         )
         return np.asarray(highest > np.quantile(highest, 1 - _TRIMMED))
@@ -191,4 +191,4 @@ def _peaks_of(series: Floats, seconds: float) -> Floats:
 
 
 def _widened(frames: Bools, margin: int) -> Bools:
-    return np.asarray(maximum_filter1d(frames, 2 * margin + 1))
+    return np.asarray(scipy.ndimage.maximum_filter1d(frames, 2 * margin + 1))

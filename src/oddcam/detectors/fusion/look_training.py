@@ -7,7 +7,7 @@ from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import maximum_filter
+import scipy  # whose subpackages load when they are first used
 
 from oddcam.arrays import Bools, Floats, Ints
 from oddcam.detectors.calibration import Peaks, incident_level
@@ -157,7 +157,7 @@ def _episodes(
         medoid = early[similar[:, :, early][..., early].sum(axis=3).argmax(axis=2)]
         to_medoid = np.take_along_axis(similar, medoid[..., None, None], 2)[:, :, 0][..., own]
         distances[..., own] = 1 - to_medoid
-        distance = maximum_filter(1 - to_medoid, (3, 3, 1))
+        distance = scipy.ndimage.maximum_filter(1 - to_medoid, (3, 3, 1))
         busy = _BUSY * np.quantile(distance[..., is_early], _OFTEN, axis=2, keepdims=True)
         is_off[..., own] = distance > np.clip(busy, _EPISODE, Appearance.floor)
     begins = is_off & ~np.pad(is_off, ((0, 0), (0, 0), (1, 0)))[..., :-1]
@@ -206,7 +206,7 @@ def _with_their_episodes(is_incident: Bools, episodes: Ints) -> Bools:
     """Also the rest of each such episode, and the regions around it."""
     is_same = (episodes[:, :, :, None] == episodes[:, :, None]) & (episodes[:, :, None] > 0)
     whole = is_incident | (is_same & is_incident[:, :, None]).any(axis=3)
-    return np.asarray(maximum_filter(whole, (3, 3, 1)))
+    return np.asarray(scipy.ndimage.maximum_filter(whole, (3, 3, 1)))
 
 
 def _model(

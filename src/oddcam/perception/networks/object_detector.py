@@ -7,7 +7,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-from scipy.special import expit, softmax
+import scipy  # whose subpackages load when they are first used
 
 from oddcam.arrays import Floats, Pixels, Size
 from oddcam.errors import UsageError
@@ -51,7 +51,8 @@ class Detr(ObjectDetector):
         scale = min(_DETR_SIDE / math.sqrt(height * width), _DETR_MAX_SIDE / max(height, width))
         image = _resized(rgb, self._fixed_size or _size_at(rgb, scale))
         outputs = _run(self._session, standardised(image))
-        return softmax(outputs["logits"][0], axis=1)[:, coco.IDS], outputs["pred_boxes"][0]
+        scores = scipy.special.softmax(outputs["logits"][0], axis=1)
+        return scores[:, coco.IDS], outputs["pred_boxes"][0]
 
 
 class RealTimeDetr(ObjectDetector):
@@ -59,7 +60,7 @@ class RealTimeDetr(ObjectDetector):
 
     def _predict(self, rgb: Pixels) -> tuple[Floats, Floats]:
         outputs = _run(self._session, scaled(_resized(rgb, self._size)))
-        return expit(outputs["logits"][0]), outputs["pred_boxes"][0]
+        return scipy.special.expit(outputs["logits"][0]), outputs["pred_boxes"][0]
 
 
 class Yolo(ObjectDetector):
