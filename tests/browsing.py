@@ -1,5 +1,12 @@
 """Gestures on the app's pages."""
 
+from servers import until
+
+
+def wait_for(page, expression):
+    """Playwright's own needs `eval`, which the pages' security policy forbids."""
+    until(lambda: page.evaluate(expression), 15)
+
 
 def drag(page, selector, start, end):
     """Between two points, in shares of an element. From a point to itself, it is a click."""
@@ -17,7 +24,7 @@ def button(page, name):
 
 
 def draw(page, start, end):
-    page.wait_for_function("document.querySelector('.board img')?.naturalWidth")
+    wait_for(page, "document.querySelector('.board img')?.naturalWidth")
     drag(page, ".board", start, end)
 
 

@@ -24,14 +24,28 @@ QUICK_SETTINGS = {
     "ocsvm": {"scales": "0.25", "patches": 300},
     "gmm": {"scales": "0.25", "patches": 300, "components": 3},
 }
+# By the first word of their files' names.
+LIVE = {"alerts", "app", "channels", "deploy", "frigate", "library", "live", "mqtt"}
+LIVE |= {"setting", "stored", "watch", "web"}
+LONGEST = {"test_real_footage", "test_incidents"}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Two queues. Real footage only costs time, while the other tests wait for servers."""
+    """One worker takes all that waits for servers. The longest of the other files start first."""
+    items.sort(key=lambda item: (not is_live(item), item.path.stem not in LONGEST))
     for item in items:
-        is_footage = item.path.stem in {"test_real_footage", "test_incidents"}
-        item.add_marker(pytest.mark.xdist_group("footage" if is_footage else "rest"))
+        item.add_marker(pytest.mark.xdist_group("live" if is_live(item) else item.path.stem))
+
+
+def is_live(item):
+    return item.path.stem.split("_")[1] in LIVE
+
+
+def pytest_runtest_setup(item):
+    """Live cameras have to keep up, so whatever only costs time gives way to them."""
+    if "PYTEST_XDIST_WORKER" in os.environ and hasattr(os, "nice") and not is_live(item):
+        os.nice(10 - os.nice(0))
 
 
 def need(found, what):

@@ -79,6 +79,29 @@ def snow(image, time):
     return image
 
 
+def downpour(image, time):
+    """Broad, soft streaks that are dark against a bright ground, with haze and a sensor's smear."""
+    if time <= 3:
+        return image
+    veil, number = np.zeros(image.shape, np.float32), round(time * 10)
+    for seed, weight in (number, 0.4), (number - 1, 0.15):
+        drops = np.random.default_rng(seed).integers(0, (*image.shape[::-1], 4), (120, 3))
+        for x, y, width in drops.tolist():
+            cv2.line(veil, (x, y), (x + 6, y + 20 + 6 * width), weight, 1 + width)
+    veil = cv2.GaussianBlur(veil, (0, 0), 1.2) + 0.1
+    return (image * (1 - veil) + 130 * veil).astype(np.uint8)
+
+
+def near_flakes(image, time):
+    """Snow, of which some is so near that it is large, faint and out of focus."""
+    veil, (height, width) = np.zeros(image.shape, np.float32), image.shape
+    for x, y, size in np.random.default_rng(2).random((8, 3)) if time > 3 else ():
+        centre = round((x + time / 20) % 1 * width), round((y + time * (0.5 + size)) % 1 * height)
+        cv2.circle(veil, centre, round(3 + 5 * size), 0.6, -1)
+    veil = cv2.GaussianBlur(veil, (0, 0), 2.5)
+    return (snow(image, time) * (1 - veil) + 235 * veil).astype(np.uint8)
+
+
 def waving_trees(image, time):
     y, x = np.mgrid[: image.shape[0], : image.shape[1]].astype(np.float32)
     sway = 2.5 * np.sin(5 * time + y / 15 + x / 40) * (y < 70) * (x < 130)

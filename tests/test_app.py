@@ -11,7 +11,7 @@ from contextlib import closing
 import httpx
 import pytest
 from app_library import GATE, at, fill, put_event
-from browsing import button, drag, draw, draw_area
+from browsing import button, drag, draw, draw_area, wait_for
 from conftest import program
 from playwright.sync_api import expect
 from scenes import Scene
@@ -61,7 +61,7 @@ def reasons(page):
 
 
 def plays(page, after=0.0):
-    page.wait_for_function(f"window.video?.currentTime > {after} && !video.paused")
+    wait_for(page, f"window.video?.currentTime > {after} && !video.paused")
 
 
 def test_two_cameras_share_one_wall_clock_axis_with_their_troubles(app, page):
@@ -203,9 +203,7 @@ def test_a_change_is_shown_with_before_and_after(app, page):
     page.goto(f"{app.url}?view=search&ask=changes")
     draw_area(page, (0.55, 0.68), (0.7, 0.83), "yard")
     expect(page.locator(".change")).to_contain_text(["18:30:3"], timeout=60_000)
-    page.wait_for_function(
-        "[...document.querySelectorAll('.change img')].every(i => i.naturalWidth)"
-    )
+    wait_for(page, "[...document.querySelectorAll('.change img')].every(i => i.naturalWidth)")
 
 
 def test_the_area_editor_drags_undoes_and_removes(app, screen):
@@ -241,7 +239,8 @@ class Handler(http.server.SimpleHTTPRequestHandler):
 subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 server = http.server.ThreadingHTTPServer(("127.0.0.1", 8000), Handler)
 arguments = "--headless", "--profile", "profile", "http://127.0.0.1:8000/"
-browser = subprocess.Popen([sys.argv[1], *arguments], start_new_session=True, stdout=subprocess.DEVNULL)
+command = sys.argv[1], *arguments
+browser = subprocess.Popen(command, start_new_session=True, stdout=subprocess.DEVNULL)
 server.serve_forever()
 """
 

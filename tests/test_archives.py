@@ -157,7 +157,7 @@ def test_the_rare_passers_by_of_a_quiet_scene_are_learned_too(tmp_path, monkeypa
     scene = Scene(runner(333), wrong_way(505), every=70)
     result = oddcam.scan(write_video(tmp_path / "quiet.mp4", scene.frames(900)))
     assert result.detector.training.seconds < 110
-    assert [event.kind for event in result.events] in (["speed"], ["speed", "direction"])
+    assert [event.kind for event in result.events] == ["speed", "direction"]
 
 
 @pytest.mark.parametrize("adapt", [False, True])

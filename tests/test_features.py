@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from nuisances import shifted
 from scenes import ground
-from scipy import linalg, ndimage
+from scipy import linalg, ndimage, stats
 
 from oddcam.clock import DAY
 from oddcam.detectors.calibration import Peaks, separate_peaks
@@ -107,13 +107,18 @@ def test_from_minutes_the_threshold_sits_just_above_them_but_not_above_an_incide
 
 @pytest.mark.parametrize("share_scored", [1, 0.05])
 @pytest.mark.parametrize("sensitivity", [1, 10])
-def test_from_days_it_gives_about_as_many_alarms_a_day_as_asked(share_scored, sensitivity):
+@pytest.mark.parametrize(
+    "scores",
+    [stats.gumbel_r(2, 0.5), stats.norm(2, 0.5), stats.lognorm(0.4), stats.pareto(8)],
+    ids=["exponential", "lighter", "heavier", "a power law"],
+)
+def test_from_days_it_gives_about_as_many_alarms_a_day_as_asked(share_scored, sensitivity, scores):
     rng, rates = np.random.default_rng(0), []
     for _ in range(30):
         peaks, seconds = Peaks(floor=0.1), 4 * DAY * share_scored
-        peaks.add(rng.gumbel(2, 0.5, int(seconds / 10)), seconds, 4 * DAY)
-        rates.append(DAY / 10 * np.exp(-(peaks.threshold(sensitivity) - 2) / 0.5))
-    assert sensitivity / 4 < np.median(rates) < sensitivity * 2
+        peaks.add(scores.rvs(int(seconds / 10), random_state=rng), seconds, 4 * DAY)
+        rates.append(DAY / 10 * scores.sf(peaks.threshold(sensitivity)))
+    assert sensitivity / 4 < np.median(rates) < sensitivity * 3
 
 
 def test_a_long_incident_is_one_peak():

@@ -51,7 +51,7 @@ def test_usual_traffic_raises_nothing(model):
         (runner(5), "speed", "× faster than usual here"),
         (wrong_way(5), "direction", "against the usual direction"),
         (on_lawn(5), "presence", "where nothing usually does"),
-        (bag(5), "left-object", "left here for"),
+        (bag(5), "left-object", "left behind for"),
     ],
     ids=["runner", "wrong way", "lawn", "bag"],
 )

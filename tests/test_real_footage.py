@@ -6,7 +6,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 import pytest
-from nuisances import NUISANCES
+from nuisances import NUISANCES, downpour, near_flakes
 from scenes import Thing, frames_of, watch
 from videos import read_video
 
@@ -40,7 +40,15 @@ def test_fusion(data, trained, name, frame_auc, pixel_auc, caught):
 
 
 def test_ead_rbm_on_ped2(data, trained):
-    assert oddcam.evaluate(data / "ped2", trained("ped2", "ead-rbm")).frame_auc >= 0.80
+    result = oddcam.evaluate(data / "ped2", trained("ped2", "ead-rbm"))
+    assert result.frame_auc >= 0.80
+    assert result.pixel_auc >= 0.60  # the paper's
+
+
+def test_adapting_does_not_spoil_covariances_ranking(data, trained):
+    model = trained("ped2", "covariance")
+    frozen, adapted = (oddcam.evaluate(data / "ped2", model, adapt=each) for each in (False, True))
+    assert adapted.frame_auc >= frozen.frame_auc - 0.03
 
 
 @pytest.mark.parametrize("name", ["umn-lawn", "umn-indoor"])
@@ -68,8 +76,9 @@ def test_avenue_raises_an_event_with_its_box_on_what_is_labelled(data, avenue, n
     masks = dict(clip.masks())
     events = oddcam.scan(clip.recording.path, avenue).events
     boxes = [(masks[m.frame], m.boxes[0]) for event in events for m in event.moments]
-    hits = [mask[y : y + h, x : x + w].any() for mask, (x, y, w, h) in boxes if mask.any()]
-    assert np.mean(hits) > 0.6
+    shared = np.array([mask[y : y + h, x : x + w].sum() for mask, (x, y, w, h) in boxes])
+    union = np.array([mask.sum() + box.width * box.height for mask, box in boxes]) - shared
+    assert np.mean(shared / union >= 0.1) > 0.5  # the overlap that RBDC asks for
 
 
 def test_avenues_walkers_at_three_times_their_pace_are_too_fast(data, avenue):
@@ -160,4 +169,11 @@ def test_a_motorway_played_backwards_is_against_the_usual_direction(data):
 def test_a_nuisance_put_into_real_footage(campus, nuisance):
     model, images = campus
     events = watch(model, altered(images, Thing(8.5, y=135, speed=100), spoil=nuisance))[1]
+    assert [(event.kind, event.start > 8.5) for event in events] == [("speed", True)], events
+
+
+@pytest.mark.parametrize("weather", [downpour, near_flakes])
+def test_weather_that_the_rain_filter_was_not_made_for_hides_no_runner(campus, weather):
+    model, images = campus
+    events = watch(model, altered(images, Thing(8.5, y=135, speed=100), spoil=weather))[1]
     assert [(event.kind, event.start > 8.5) for event in events] == [("speed", True)], events

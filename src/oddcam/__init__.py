@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from oddcam.results import ScanResult
     from oddcam.web import review
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Change",
     "CustomDetector",

@@ -18,14 +18,18 @@ def explain(
     ] = None,
     output: options.Folder = "oddcam-explanation",
     at: Annotated[
-        float | None,
-        Option(metavar="SECONDS", help="The frame to look at.", show_default="the most unusual"),
+        str | None,
+        Option(
+            metavar="TIME",
+            help="The frame to look at, such as 95 or 1:35.",
+            show_default="the most unusual",
+        ),
     ] = None,
     fps: options.Fps = None,
 ) -> None:
     """Draw what a model has learned, and how it sees a frame.
 
-    Example: `oddcam explain door.oddcam monday.mp4 --at 95`
+    Example: `oddcam explain door.oddcam monday.mp4 --at 1:35`
     """
     with session():
         with progress_bars() as progress:

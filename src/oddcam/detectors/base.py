@@ -39,6 +39,7 @@ class Detector(ABC, Generic[S]):
 
     name: ClassVar[str]
     summary: ClassVar[str]
+    limits: ClassVar[str] = ""  # what it learns and what it does not, in a user's words
     settings_type: type[S]
     uses_networks = False  # whether it asks `networks.current()`, and so needs their weights
     needs_motion = False  # whether it sees nothing but motion, and so nothing in stills

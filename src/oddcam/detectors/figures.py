@@ -41,6 +41,7 @@ class Figure:
     title: str
     text: str
     rows: list[list[Panel]]
+    is_detail: bool = False  # for researchers, and folded away at first
 
 
 DeferredFigures = Callable[[], list[Figure]]

@@ -20,7 +20,10 @@ _AREA_HELP = "'x,y x,y x,y; ...' in pixels, shares or %, or a mask picture."
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    sensitivity: Sensitivity = Field(1, description="About this many false alarms a day.")
+    sensitivity: Sensitivity = Field(
+        1,
+        description="False events in a day, or in as long as it learned if that is less.",
+    )
     watch: TypedArea = Field((), description=f"Look only here: {_AREA_HELP}")
     ignore: TypedArea = Field((), description=f"Do not look here: {_AREA_HELP}")
     analysis_fps: float = Field(10, gt=0, le=240, description="The most frames analysed a second.")

@@ -16,10 +16,14 @@ from oddcam.detectors.figures import Figure, Footage, Panel
 from oddcam.errors import UsageError
 from oddcam.explanation import page
 from oddcam.explanation.choosing import choose_footage
+from oddcam.features.areas import watched
+from oddcam.library.times import as_offset
 from oddcam.output import output_folder
 from oddcam.progress import Progress, silent
 from oddcam.video.footage import Frame
 from oddcam.video.sources import Sources, StrPath, find_recordings
+
+_IGNORED = (0.5, 0, 0)  # RGB
 
 
 @dataclass(slots=True)
@@ -33,19 +37,23 @@ def explain(
     model: api.Model,
     source: Sources | None = None,
     *,
-    at: float | None = None,
+    at: float | str | None = None,
     output: StrPath | None = None,
     fps: float | None = None,
     progress: Progress = silent,
 ) -> Explanation:
-    """Explain `model` with the frame of `source` at `at` seconds, or else its most unusual one.
+    """Explain `model` with the frame of `source` at `at`, or else its most unusual one.
 
+    `at` is seconds, or text such as "1:30".
     Without a source, the model's own picture of the empty scene is used. With `output`, a page
     and the arrays are written into that folder.
     """
     detector = api.choose_detector(model, None, None)
     if source is None and at is not None:
         raise UsageError("a time needs a source to take the frame from")
+    seconds = as_offset(at) if isinstance(at, str) else at
+    if at is not None and seconds is None:
+        raise UsageError(f"{at!r} is not a time into the recording: give one such as 95 or 1:35")
     recordings = None if source is None else find_recordings(source, fps=fps)
 
     def gather(folder: Path | None) -> Explanation:
@@ -59,9 +67,9 @@ def explain(
                 Figure("The scene", f"The pictures below use the empty scene. {text}", [[scene]])
             ]
         else:
-            footage, focus, behind = choose_footage(detector, recordings, at, progress)
+            footage, focus, behind = choose_footage(detector, recordings, seconds, progress)
             first = [_verdict(scene, focus, recordings[focus.frame.source].source), *behind()]
-        figures = [*first, *detector.figures(footage)]
+        figures = [*first, *_areas(detector), *detector.figures(footage)]
         arrays = {panel.name: panel.array for f in figures for row in f.rows for panel in row}
         film = _pattern_film(detector, footage)
         if film:
@@ -90,6 +98,17 @@ def _verdict(scene: Panel, focus: Detection, source: str) -> Figure:
         f"{focus.score:.2f}, and 1 or more is an alarm. Bright places are the unusual ones."
     )
     return Figure("The verdict on one frame", text, [row])
+
+
+def _areas(detector: Detector[Any]) -> list[Figure]:
+    watch, ignore, scene = detector.settings.watch, detector.settings.ignore, detector.background
+    if not ((watch or ignore) and detector.framing):
+        return []
+    mask = watched(watch, ignore, detector.framing.size, detector.framing.crop, scene.shape)
+    picture = np.dstack([scene / 255] * 3)
+    picture[mask == 0] = picture[mask == 0] / 2 + _IGNORED
+    text = "Nothing in the red part raises an event: it is ignored, or outside the watched area."
+    return [Figure("Areas", text, [[Panel("areas", "What is left out", picture, "picture")]])]
 
 
 def _pattern_film(detector: Detector[Any], footage: Footage) -> list[tuple[Frame, Panel]]:

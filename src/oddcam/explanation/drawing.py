@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from oddcam.arrays import Floats, Pixels
+from oddcam.arrays import Floats, Ints, Pixels
 from oddcam.detectors.figures import Panel
 from oddcam.perception.stills import Still
 
@@ -33,8 +33,7 @@ def draw(panel: Panel) -> Pixels:
     if panel.style == "arrows" and panel.under is not None:
         return _arrows(panel.array, panel.under)
     if panel.style == "labels":
-        # The strong shades first, then their pale twins.
-        image = _colours("tab20", (2 * panel.array + panel.array // 10) % 20)
+        image = _label_colours(panel.array)
     else:
         low, high = _limits(panel)
         image = _colours(_COLOURS[panel.style], (panel.array - low) / (high - low))
@@ -49,6 +48,18 @@ def key(panel: Panel) -> Key | None:
     return Key(_colours(_COLOURS[panel.style], np.linspace(0, 1, 64)[None]), *_limits(panel))
 
 
+def legend(panel: Panel) -> dict[str, str]:
+    """The CSS colour of each heading or group."""
+    if panel.style in {"arrows", "paths"}:
+        colours = {arrow: _heading_colour(n / 4) for n, arrow in enumerate("→↓←↑")}
+    elif panel.style == "labels":
+        groups = np.unique(panel.array)
+        colours = dict(zip(map(str, groups), _label_colours(groups).tolist(), strict=True))
+    else:
+        colours = {}
+    return {name: f"#{bytes(colour).hex()}" for name, colour in colours.items()}
+
+
 def enlarged(image: Pixels, like: Pixels) -> Pixels:
     size = like.shape[1], like.shape[0]
     return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)
@@ -61,10 +72,19 @@ def _limits(panel: Panel) -> tuple[float, float]:
     return -high if panel.style == "signed" else 0, high
 
 
-def _colours(name: str, values: Floats) -> Pixels:
+def _colours(name: str, values: Floats | Ints) -> Pixels:
     from matplotlib import colormaps  # slow to import
 
     return np.ascontiguousarray(colormaps[name](values, bytes=True)[..., :3])
+
+
+def _label_colours(labels: Ints) -> Pixels:
+    """The strong shades first, then their pale twins."""
+    return _colours("tab20", (2 * labels + labels // 10) % 20)
+
+
+def _heading_colour(turns: float) -> list[int]:
+    return [int(each) // 2 + 127 for each in _colours("hsv", np.array([turns]))[0]]
 
 
 def _arrows(arrows: Floats, under: Pixels) -> Pixels:
@@ -76,9 +96,9 @@ def _arrows(arrows: Floats, under: Pixels) -> Pixels:
         if row % 3 == 1 and column % 3 == 1:
             start = (np.array([column, row]) + 0.5) * cell
             end = start + arrows[number, row, column] / longest[row, column] * 1.4 * cell
-            colour = _colours("hsv", np.array([number / len(arrows)]))[0] // 2 + 127
+            colour = _heading_colour(number / len(arrows))
             ends = start.astype(int).tolist(), end.astype(int).tolist()
-            cv2.arrowedLine(image, *ends, colour.tolist(), 2, cv2.LINE_AA, tipLength=0.4)
+            cv2.arrowedLine(image, *ends, colour, 2, cv2.LINE_AA, tipLength=0.4)
     return np.asarray(image, np.uint8)
 
 
@@ -87,8 +107,7 @@ def _paths(paths: Floats, under: Pixels) -> Pixels:
     image = _canvas(under)
     for path in paths * image.shape[1::-1]:
         across, down = path[-1] - path[0]
-        hue = math.atan2(down, across) / math.tau % 1
-        colour = (_colours("hsv", np.array([hue]))[0] // 2 + 127).tolist()
+        colour = _heading_colour(math.atan2(down, across) / math.tau % 1)
         points = path.round().astype(np.int32)
         cv2.polylines(image, [points], False, colour, 2, cv2.LINE_AA)
         cv2.circle(image, points[-1].tolist(), 5, colour, -1, cv2.LINE_AA)

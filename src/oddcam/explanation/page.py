@@ -10,7 +10,7 @@ import numpy as np
 from oddcam.arrays import Arrays
 from oddcam.detectors.base import Detector
 from oddcam.detectors.figures import Figure, Panel
-from oddcam.explanation.drawing import draw, enlarged, key
+from oddcam.explanation.drawing import draw, enlarged, key, legend
 from oddcam.report.html import data_url, render
 from oddcam.video.clips import ClipWriter
 from oddcam.video.footage import Frame
@@ -42,5 +42,6 @@ def write(
         arrays_file=_ARRAYS,
         draw=draw,
         key=key,
+        legend=legend,
         data_url=data_url,
     )

@@ -68,7 +68,9 @@ def label_among(
             is_in = theirs.share_in(box) >= _PART and overlap >= _SAME_BOX / 2  # with its shadow
             is_match = each.label in BELONGINGS and (overlap >= _SAME_BOX or is_in)
             return each.confidence * overlap * (each.confidence >= _SURE and is_match)
-        needed = _SURE_OF_ANIMAL if each.label in ANIMALS else _SURE
+        needed = (
+            _SURE_OF_ANIMAL if each.label in ANIMALS else max(_SURE, _RIDDEN.get(each.label, 0))
+        )
         if each.label == PERSON:
             needed = _SURE_OF_PERSON if has_moved else _SURE
         elif not has_moved and overlap < _CLOSE_FIT:  # it sees vehicles in smoke and rubble

@@ -25,6 +25,7 @@ _MOST = 0.75  # share of a blob's pixels
 _SAME_BOX, _CLOSE_BOX = 0.3, 0.6  # intersection over union
 
 _NAMED_AFTER = 3.5  # seconds alone, after which it is worth the detector's time
+_NAMED_ANYWAY = 12.0  # seconds; somebody who waits where others pass is never alone
 _NAME_LASTS = 5.0  # seconds, however it changes
 _NAMED_AGAIN = 2.0  # times its age; a person who is so still may be a thing after all
 _UPRIGHT = 3.0  # height over width: somebody standing, too far away to be named
@@ -61,7 +62,8 @@ class StationaryObject:
     @property
     def needs_name(self) -> bool:
         """Again when it has changed its shape, as it does when its owner leaves it."""
-        if self.unattended < _NAMED_AFTER or not self.is_in_sight or self.naming.is_pending:
+        is_due = self.unattended >= _NAMED_AFTER or (self.age >= _NAMED_ANYWAY and not self.named)
+        if not (is_due and self.is_in_sight) or self.naming.is_pending:
             return False
         if self.named is None:
             return True

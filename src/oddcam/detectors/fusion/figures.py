@@ -32,7 +32,7 @@ def of_scene(scene: SceneModel, cues: Sequence[Cue], others: Sequence[SceneModel
     under = scene.picture
     figures = [_motion(scene.statistics, under), _tracks(scene, under)]
     if any(hour in scene.hours for hour in range(24)):
-        figures.append(_hours(scene.statistics, under))
+        figures.append(_hours(scene, under))
     if stays := [cue for cue in cues if isinstance(cue, Stay)]:
         figures.append(_stays(scene.statistics, stays, under))
     title = "The usual look"
@@ -144,20 +144,25 @@ def _motion(statistics: CellStatistics, scene: Pixels) -> Figure:
     return Figure("What usually happens where", text, [row])
 
 
-def _hours(statistics: CellStatistics, scene: Pixels) -> Figure:
-    maps = {}
+def _hours(scene: SceneModel, under: Pixels) -> Figure:
+    statistics, maps = scene.statistics, {}
     for name, first in _QUARTERS.items():
-        hours = range(first, first + 6)
-        seconds = sum(float(statistics.total(f"seconds at {hour}")[0]) for hour in hours)
-        occupied = np.sum([statistics.of(f"occupied at {hour}") for hour in hours], axis=0)
-        maps[name] = 100 * occupied / max(seconds, 1e-9)
+        if hours := [hour for hour in range(first, first + 6) if hour in scene.hours]:
+            seconds = sum(float(statistics.total(f"seconds at {hour}")[0]) for hour in hours)
+            occupied = np.sum([statistics.of(f"occupied at {hour}") for hour in hours], axis=0)
+            maps[name, f"{hours[0]}:00 to {hours[-1] + 1}:00"] = 100 * occupied / max(seconds, 1e-9)
     limit = max(float(each.max()) for each in maps.values())
     row = [
-        Panel(f"busy/{name}", f"{first}:00 to {first + 6}:00", maps[name], "heat", limit, scene)
-        for name, first in _QUARTERS.items()
+        Panel(f"busy/{name}", caption, busy, "heat", limit, under)
+        for (name, caption), busy in maps.items()
     ]
     text = (
         "The share of the time, in %, for which each place is busy. Where a path is dark here, "
         "a walker is an event at those hours."
     )
+    if unknown := [f"{hour}:00" for hour in range(24) if hour not in scene.hours]:
+        text += (
+            f" It has not seen the hours from {', '.join(unknown)} on two days, so it judges them "
+            "by the whole of its footage: a walker on a usual path is then no event."
+        )
     return Figure("Busy places through the day", text, [row])

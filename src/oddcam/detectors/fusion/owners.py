@@ -113,7 +113,8 @@ class Owners:
     ) -> tuple[Kind | None, str | None]:
         """The kind that an alarm is, given what raised it. None if it is no news, or not yet."""
         observer, label = self._observer, owner.naming.label
-        is_large = box.area > _LARGE_OBJECT * observer.aligned.pixels.size and label is None
+        fills_view = box.area > _LARGE_OBJECT * observer.aligned.pixels.size
+        is_large = fills_view and label is None
         wanted = self._wanted.get(owner)
         is_awaited = wanted is not None and (owner.naming.is_pending or not owner.naming.asked)
         is_late = wanted is not None and is_awaited and observer.clock - wanted.since > _LABEL_WAIT
@@ -144,6 +145,8 @@ class Owners:
         if kind != "scene-change":
             return kind, words
         if isinstance(owner, Track) and owner.has_left_origin and label in MOVERS:
+            if fills_view and label == PERSON:
+                return "appearance", "closer than is usual here"
             return None, None  # it is loitering, if it stays long enough
         if is_awaited and not is_late:
             return None, None

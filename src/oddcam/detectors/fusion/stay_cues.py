@@ -81,7 +81,7 @@ class Loitering(Stay):
 
 class LeftObject(Stay):
     name, kind, field, floor = "left-object", "left-object", "left", 7.0
-    verb = "left here for {}"
+    verb = "left behind for {}"
 
 
 class RemovedObject(Stay):

@@ -29,6 +29,7 @@ from oddcam.video.footage import Frame
 
 _FIRST_FRAMES = 100
 _TRIAL_FRAMES = 20
+_LEAST_EXCUSED = 0.9  # the score down to which adapting may lower a frame's
 
 _Cells = Annotated[int, Field(ge=1, le=12)]
 
@@ -100,9 +101,11 @@ class CovarianceDetector(FlowDetector[CovarianceSettings]):
             return None
         raw = _distances(self.learned, cells)
         if adapt:
-            # The adapted centre forgets, but what was normal in training stays normal.
-            raw = np.minimum(raw, _distances(self.adapted, cells))
-            self._adapt(cells, is_normal=raw.max() < self.threshold(adapt=True))
+            # The adapted centre only takes alarms away. It also learns whatever stays just under
+            # the threshold, so it must not decide how such frames rank.
+            threshold, adapted = self.threshold(adapt=True), _distances(self.adapted, cells)
+            raw = np.minimum(raw, np.maximum(adapted, _LEAST_EXCUSED * threshold))
+            self._adapt(cells, is_normal=raw.max() < threshold)
         worst = int(raw.argmax())
         return Evidence(raw.reshape(self.settings.grid), self._kind(worst, cells[worst]))
 

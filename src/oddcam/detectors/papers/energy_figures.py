@@ -87,6 +87,7 @@ def patterns_figure(scales: Scales, footage: Footage) -> Figure:
         "The group of every patch in single frames: the scene as the few clustering units see "
         "it. Things that have the same colours here look alike to those units.",
         [frames, patterns],
+        is_detail=True,
     )
 
 
@@ -114,6 +115,7 @@ def activations_figure(scales: Scales, footage: Footage) -> Figure:
         "kind of patch it is. The close view shows the reconstruction layer for a few patches of "
         "the largest group: what differs between its lines is the detail that this layer adds.",
         [row],
+        is_detail=True,
     )
 
 
@@ -136,4 +138,5 @@ def filters_figure(scales: Scales) -> Figure:
         "Blobs and edges are pieces of what passes through the scene. A plain grey tile is a unit "
         "with nothing to do.",
         rows,
+        is_detail=True,
     )

@@ -29,6 +29,11 @@ F = TypeVar("F", bound=FlowSettings)
 
 class FlowDetector(PaperDetector[F], Generic[F]):
     frame_size = FLOW_SIZE
+    limits = (
+        "It learns the usual movement between two frames, summed over large parts of the view. It "
+        "learns nothing of single things, colour, length of stay or time of day, so it may miss "
+        "one walker among many, and whatever keeps still."
+    )
     needs_motion = True
     _looks_back = 1
 

@@ -90,6 +90,10 @@ class PaperDetector(Detector[S], Generic[S]):
     def _forget(self) -> None:
         """Drop whatever `_measure` remembers of the last few frames."""
 
+    def _flagged(self, heat: Floats) -> Floats:
+        """The map as it is shown, with the same highest score."""
+        return heat
+
     def _frame_size(self, seen: Size) -> Size:
         return self.frame_size
 
@@ -135,7 +139,7 @@ class PaperDetector(Detector[S], Generic[S]):
     def _release(self, heats: list[Floats]) -> list[Detection]:
         released = zip(heats, (self._in_filter.popleft() for _ in heats), strict=True)
         return [
-            Detection.of(frame, self._discounted(frame, {kind: heat}))
+            Detection.of(frame, {kind: self._flagged(self._discounted(frame, {kind: heat})[kind])})
             for heat, (frame, kind) in released
         ]
 

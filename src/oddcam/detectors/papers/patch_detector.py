@@ -8,6 +8,7 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Annotated, Generic, Literal, Protocol, TypeVar
 
+import cv2
 import numpy as np
 from pydantic import Field, field_validator
 
@@ -55,6 +56,11 @@ M = TypeVar("M", bound=ScaleModel)
 
 class PatchDetector(PaperDetector[P], Generic[P, M]):
     frame_size = FRAME_SIZE
+    limits = (
+        "It learns how small grey patches of each region usually look, one frame at a time. It "
+        "learns nothing of speed, direction, colour, length of stay, time of day or what things "
+        "are, and a change of light may alarm it."
+    )
 
     def __init__(self, settings: P) -> None:
         super().__init__(settings)
@@ -91,6 +97,10 @@ class PatchDetector(PaperDetector[P], Generic[P, M]):
         raw = np.max(maps, axis=0) if merge == "max" else np.mean(maps, axis=0)
         is_everywhere = np.mean(raw >= self.threshold(adapt=adapt)) >= _WHOLE_VIEW
         return Evidence(raw, "view-changed" if is_everywhere else "appearance")
+
+    def _flagged(self, heat: Floats) -> Floats:
+        """The paper flags whole patches, and the four that hold a cell cover its neighbours."""
+        return np.asarray(cv2.dilate(heat, np.ones((3, 3), np.uint8)), np.float32)
 
     def _model_arrays(self) -> Arrays:
         arrays: Arrays = {}

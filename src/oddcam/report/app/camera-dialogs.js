@@ -57,7 +57,7 @@ function StreamFields({ bind, hasPassword }) {
         placeholder=${hasPassword ? "Unchanged" : ""} />
     </div>
     <${Field} label="Sensitivity" ...${bind("sensitivity")} type="number" min="0" step="any" placeholder="1"
-      hint="The false alarms a day that you accept. More finds more." />
+      hint="Higher finds more. After a day of learning, it is about the false events in a day." />
     ${/^(https|rtsps|rtmps):/i.test(bind("url").value) && html`
       <${Switch} checked=${check.value} onChange=${check.onInput}>Check its certificate<//>`}`;
 }
