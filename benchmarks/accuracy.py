@@ -21,7 +21,6 @@ from oddcam.evaluation.plots import plot_rocs
 
 DATASETS = ("ped2", "ped1", "umn-lawn", "umn-indoor", "avenue-part")
 PARTIAL = {"ped1", "avenue-part"}
-UMN = DATASETS[2:4]
 SYSTEMS = {
     "ead-rbm": ("ead-rbm", {}, False),
     "ead-rbm --adapt": ("ead-rbm", {}, True),
@@ -46,7 +45,6 @@ PAPER = {
 }
 PAPER_DATASETS = ("ped1", "ped2", "avenue-part")
 LEVELS = ("frame_auc", "pixel_auc", "dual_pixel_auc")
-SIGMAS, PENALTIES = (0.5, 1, 2, 4, 8), (0.005, 0.02, 0.1, 0.5)
 
 
 def path_of(dataset, detector, settings, adapt):
@@ -68,9 +66,6 @@ def measure(dataset, detector, settings, modes):
             "rate": result.frames / (time.perf_counter() - began),
             "curves": {level: np.array(curve).tolist() for level, curve in result.curves.items()},
         }
-        if detector == "covariance" and dataset in UMN:
-            ended = oddcam.scan(folder / "test", model, adapt=True).detector if adapt else model
-            figures["atoms"] = len(ended.adapted[0].atoms)
         path_of(dataset, detector, settings, adapt).write_text(json.dumps(figures))
 
 
@@ -78,77 +73,26 @@ def percent(share):
     return "" if share is None else f"{100 * share:.1f}"
 
 
-def main_table(run):
-    def row(dataset, name):
-        found = run(dataset, *SYSTEMS[name])
-        paper = dict(zip(PAPER_DATASETS, PAPER.get(name, ()), strict=False)).get(dataset, ())
-        shares = (
-            *("frame_auc", "frame_eer", "mean_clip_auc", "pixel_auc", "pixel_eer"),
-            *("dual_pixel_auc", "intervals_caught", "normal_frames_alarmed"),
-        )
-        return [
-            dataset + " (part)" * (dataset in PARTIAL),
-            f"`{name}`",
-            *(percent(found[each]) for each in shares),
-            f"{found['false_events_per_hour']:.0f}",
-            "" if found["median_delay"] is None else f"{found['median_delay']:.1f}",
-            f"{found['learning']:.0f}",
-            f"{found['rate']:.0f}",
-            " / ".join(f"{each:.1f}" for each in paper),
-        ]
+def frame_aucs(run):
+    def cell(dataset, name):
+        paper = dict(zip(PAPER_DATASETS, PAPER.get(name, ()), strict=False)).get(dataset)
+        theirs = f" ({paper[0]:.1f})" if paper else ""
+        return percent(run(dataset, *SYSTEMS[name])["frame_auc"]) + theirs
 
-    header = (
-        *("Data", "Detector", "Frame AUC", "Frame EER", "Clip AUC", "Pixel AUC", "Pixel EER"),
-        *("Dual AUC", "Caught", "Normal in events", "False events/h", "Delay, s", "Learn, s"),
-        *("Frames/s", "Paper: frame / pixel / dual AUC"),
-    )
-    return table(header, [row(dataset, name) for dataset in DATASETS for name in SYSTEMS])
+    rows = [[f"`{name}`", *(cell(dataset, name) for dataset in DATASETS)] for name in SYSTEMS]
+    return table(("", *(each + " (part)" * (each in PARTIAL) for each in DATASETS)), rows)
 
 
-def energy_variants(run):
-    variants = {
-        "`ead-dbm`, 100 units": ("ead-dbm", {"hidden_units": 100}, False),
-        "`ead-dbm`, 200 units": SYSTEMS["ead-dbm"],
-        "`ead-rbm`, scales merged by the maximum": SYSTEMS["ead-rbm"],
-        "`ead-rbm`, by the mean": ("ead-rbm", {"merge": "mean"}, False),
-        "`ead-rbm --adapt`, by the maximum": ("ead-rbm", {"merge": "max"}, True),
-        "`ead-rbm --adapt`, by the mean": SYSTEMS["ead-rbm --adapt"],
-    }
-    papers = ("71.6", "76.5", "76.7", "", "86.4", "")
-    rows = [
-        [label, *(percent(run("ped2", *system)[level]) for level in LEVELS), paper]
-        for (label, system), paper in zip(variants.items(), papers, strict=True)
-    ]
-    return table(("On Ped2", "Frame AUC", "Pixel AUC", "Dual AUC", "Paper's frame AUC"), rows)
+def localisation(run):
+    def cells(name):
+        found, paper = run("ped2", *SYSTEMS[name]), PAPER[name][PAPER_DATASETS.index("ped2")]
+        return (f"{percent(found[LEVELS[n]])} ({paper[n]:.1f})" for n in (1, 2))
+
+    rows = [[f"`{name}`", *cells(name)] for name in SYSTEMS if name in PAPER]
+    return table(("On Ped2", "Pixel AUC", "Dual-pixel AUC"), rows)
 
 
-def feature_sets(run):
-    ways = {"offline": ({"training": "offline"}, False), "1": ({}, False), "2": ({}, True)}
-    rows = [
-        [
-            features,
-            *(
-                f"{percent(found['frame_auc'])} ({found['atoms']})"
-                for dataset in UMN
-                for settings, adapt in ways.values()
-                for found in [run(dataset, "covariance", settings | {"features": features}, adapt)]
-            ),
-        ]
-        for features in ("F1", "F2", "F3", "F4", "F5")
-    ]
-    return table(("Features", *(f"{dataset}, {way}" for dataset in UMN for way in ways)), rows)
-
-
-def sweep(run):
-    def cell(sigma, penalty):
-        settings = {"training": "offline", "sigma": sigma, "penalty": penalty}
-        return " / ".join(percent(run(d, "covariance", settings, False)["frame_auc"]) for d in UMN)
-
-    rows = [[f"σ = {sigma}", *(cell(sigma, penalty) for penalty in PENALTIES)] for sigma in SIGMAS]
-    return table(("", *(f"C = {penalty}" for penalty in PENALTIES)), rows)
-
-
-TABLES = (main_table, energy_variants, feature_sets, sweep)
+TABLES = (frame_aucs, localisation)
 
 
 def take_core(cores):

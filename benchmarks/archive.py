@@ -13,7 +13,6 @@ from footage import clip
 
 CAMERAS = "door", "drive", "garden", "gate"
 SEGMENT = 10  # seconds
-TRIES = 3
 # Ends as soon as the first frame has been analysed.
 UNTIL_UNDER_WAY = """import sys, oddcam
 def progress(stage, done, total):
@@ -67,6 +66,6 @@ if __name__ == "__main__":
     for count in 1000, 10_000:
         folder = archive(count)
         ways = (), (model(),)
-        times = [min(seconds_to_start(folder, *way) for _ in range(TRIES)) for way in ways]
+        times = [seconds_to_start(folder, *way) for way in ways]
         rows.append((f"{count:,}", *(f"{each:.1f}" for each in times)))
     publish("speed.md", "archive", table(("Segments", "Without a model, s", "With one, s"), rows))

@@ -9,18 +9,15 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, closing
-from datetime import UTC, datetime
 from pathlib import Path
-from unittest.mock import patch
 
+import numpy as np
 import psutil
 from common import ROOT, publish, table
 from footage import clip
 from speed import model
 
 import oddcam
-from oddcam.library.records import EventUpdate
-from oddcam.library.store import Library
 
 sys.path.append(str(ROOT / "tests"))
 import servers
@@ -51,100 +48,49 @@ def served(stack, folder, video):
 
 
 def many_cameras(stack, folder):
-    _, url = served(stack, folder, clip("busy", 360, rate=10))
-    rows, alone = [], None
-    for count in 1, 24:
-        cameras = {f"c{n}": {"url": url, "model": model()} for n in range(count)}
+    (folder / "idle").mkdir()
+    _, busy = served(stack, folder, clip("busy", 360, rate=10))
+    _, idle = served(stack, folder / "idle", clip("idle", 360, rate=10))
+    rows = []
+    for urls in [busy] * 12, [busy] * 24, [busy] * 6 + [idle] * 58:
+        cameras = {f"c{n}": {"url": url, "model": model()} for n, url in enumerate(urls)}
         with closing(Watch(folder, cameras=cameras)) as watch:
-            until(lambda watch=watch: set(watch.states()) == {"watching"})
-            time.sleep(5)
-            before, busy, seconds = totals(watch), cpu_seconds(watch), 15 if count == 1 else 60
-            time.sleep(seconds)
-            analysed, dropped = (
-                now - then for now, then in zip(totals(watch), before, strict=True)
-            )
-            cores, size = (cpu_seconds(watch) - busy) / seconds, megabytes(watch)
-        added = f"{(size - alone) / (count - 1):.0f}" if alone else ""
-        share, alone = f"{100 * dropped / (analysed + dropped):.2f}", size
-        rows.append(
-            [count, f"{analysed / seconds:.0f}", share, f"{cores:.2f}", f"{size:.0f}", added]
-        )
-    header = (
-        "Cameras",
-        "Frames/s analysed",
-        "Dropped, %",
-        "Cores busy",
-        "MB (PSS)",
-        "MB a camera added",
-    )
-    return table(header, rows)
+            until(lambda watch=watch: set(watch.states()) == {"watching"}, 120)
+            time.sleep(10)
+            before, began = np.array([*totals(watch), cpu_seconds(watch)]), time.monotonic()
+            time.sleep(25)
+            analysed, dropped, cpu = np.array([*totals(watch), cpu_seconds(watch)]) - before
+            cores, size = cpu / (time.monotonic() - began), megabytes(watch)
+        share = f"{100 * dropped / (analysed + dropped):.1f}"
+        rows.append([len(urls), urls.count(busy), share, f"{cores:.2f}", f"{size:.0f}"])
+    return table(("Cameras", "Of them busy", "Dropped, %", "Cores busy", "MB (PSS)"), rows)
 
 
-def answers(stack, folder):
-    video = write_video(
-        folder / "run.mp4", Scene(runner(2), every=0).frames(7), options=X264 | {"bf": "0"}
-    )
-    learned = oddcam.learn(write_video(folder / "usual.mp4", Scene().frames(60)))
-    learned.save(folder / "scene.oddcam")
+def alert_delay(stack, folder):
+    """A runner passes one camera, while 23 others watch an ordinary scene."""
+    options = X264 | {"bf": "0"}
+    video = write_video(folder / "run.mp4", Scene(runner(2), every=0).frames(10), options=options)
+    usual = write_video(folder / "usual.mp4", Scene().frames(60), options=options)
+    (learned := oddcam.learn(usual)).save(folder / "scene.oddcam")
     [event] = oddcam.scan(video, learned).events
-    (folder / "data").mkdir()
-    now = time.time()
-    with (
-        closing(Library(folder / "data")) as store,
-        store.batch(),
-        patch("oddcam.library.database._MOST_WAITING", 10**6),
-    ):
-        for number in range(100_000):
-            start, kind = now - 25 * number - 60, ("speed", "presence", "crowd")[number % 3]
-            name, moment = f"{round(start * 1000):012x}000000", datetime.fromtimestamp(start, UTC)
-            seen = EventUpdate(name, moment, 3, False, 2, kind, "", False, bytes(2000), b"", {}, {})
-            store.put(f"c{number % 24}", seen, is_provisional=False)
     publisher, url = served(stack, folder, video)
-    hook, cameras = (
-        stack.enter_context(closing(WebServer())),
-        {"c0": {"url": url, "model": "scene.oddcam"}},
-    )
-    watch = stack.enter_context(
-        closing(Watch(folder, cameras=cameras, notify={"webhook": hook.url, "cooldown": 0}))
-    )
-    until(lambda: len(hook.posts) >= 6, 90)
-    # From when the frame that crosses the threshold left the camera.
+    cameras = {f"c{n}": {"url": usual if n else url, "model": "scene.oddcam"} for n in range(24)}
+    hook = stack.enter_context(closing(WebServer()))
+    notify = {"webhook": hook.url, "cooldown": 0}
+    stack.enter_context(closing(Watch(folder, cameras=cameras, notify=notify)))
+
+    def received():
+        return [post["received"] for post in hook.posts if post["camera"] == "c0"]
+
+    until(lambda: len(received()) >= 5, 200)
     crossings = [began + event.start for began in publisher.rounds]
-    delays = [min((post["received"] - at for at in crossings), key=abs) for post in hook.posts[1:]]
-    rows = [["From the frame that crosses the threshold to the webhook", delays]]
-    month = f"since={now - 30 * 86_400}&until={now}"
-    for label, path in {
-        "The page": "/",
-        "The newest events": "/api/events",
-        "Events of a camera, a reason and a month": f"/api/events?camera=c3&kind=crowd&{month}",
-        "Starred events, of which there are none": "/api/events?starred=true",
-        "The timeline of a month": f"/api/timeline?{month}",
-    }.items():
-        times = [watch.http.get(path).raise_for_status().elapsed.total_seconds() for _ in range(10)]
-        rows.append([label, times])
-    lines = [
-        [label, f"{1000 * statistics.median(t):.0f}", f"{1000 * max(t):.0f}"] for label, t in rows
-    ]
-    return table(("With 100,000 events stored", "Median, ms", "Worst, ms"), lines)
-
-
-def soak(stack, folder):
-    images = Scene(runner(20), runner(70), seed=2).frames(120, zoom=1.5)
-    video = write_video(folder / "loop.mp4", images, options=X264 | {"bf": "0"})
-    oddcam.learn(write_video(folder / "usual.mp4", Scene().frames(60))).save(
-        folder / "scene.oddcam"
-    )
-    camera = {"url": video, "model": "scene.oddcam", "real_time": False}
-    watch, rows = stack.enter_context(closing(Watch(folder, cameras={"a": camera}))), []
-    began = time.monotonic()
-    for minutes in 2, 5, 10, 15, 20:
-        time.sleep(began + 60 * minutes - time.monotonic())
-        rows.append([minutes, f"{totals(watch)[0] / 36_000:.1f}", f"{megabytes(watch):.0f}"])
-    return table(("Minutes", "Hours of footage analysed", "MB (PSS)"), rows)
+    delays = [min(at - each for each in crossings if each < at) for at in received()[1:]]
+    row = ["With 24 cameras", f"{statistics.median(delays):.1f}", f"{max(delays):.1f}"]
+    return table(("From the threshold to the webhook", "Median, s", "Worst, s"), [row])
 
 
 if __name__ == "__main__":
-    for each in many_cameras, answers, soak:
+    for each in many_cameras, alert_delay:
         if each.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             # Cameras that are told to stop may still be saving their models.
             scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
