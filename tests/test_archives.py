@@ -153,10 +153,10 @@ def test_long_footage_is_learned_from_bursts(long_video, monkeypatch):
 
 
 def test_the_rare_passers_by_of_a_quiet_scene_are_learned_too(tmp_path, monkeypatch):
-    monkeypatch.setattr(scanner, "QUICK", scanner.QUICK._replace(least=100))
+    monkeypatch.setattr(scanner, "QUICK", scanner.QUICK._replace(least=200))
     scene = Scene(runner(333), wrong_way(505), every=70)
     result = oddcam.scan(write_video(tmp_path / "quiet.mp4", scene.frames(900)))
-    assert result.detector.training.seconds < 110
+    assert result.detector.training.seconds < 220
     assert [event.kind for event in result.events] == ["speed", "direction"]
 
 

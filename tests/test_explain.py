@@ -45,7 +45,8 @@ def test_a_time_may_be_typed_and_ignored_areas_are_shown(model, left_bag):
     typed = oddcam.explain(masked, left_bag, at="0:03")
     assert "0:03" in typed.figures[0].text
     redness = typed.arrays["areas"][..., 0] - typed.arrays["areas"][..., 1]
-    assert (redness[:50].min(), redness[54:].max()) == (pytest.approx(0.5), 0)
+    edge = len(redness) // 4
+    assert (redness[: edge - 1].min(), redness[edge + 1 :].max()) == (pytest.approx(0.5), 0)
     with pytest.raises(oddcam.UsageError, match="not a time"):
         oddcam.explain(model, left_bag, at="soon")
 

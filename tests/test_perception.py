@@ -8,7 +8,7 @@ from scenes import PATH, Scene, Thing, frames_of, ground
 from oddcam import detectors
 from oddcam.detectors.calibration import incident_level
 from oddcam.geometry import Rect
-from oddcam.perception.labels import label_among
+from oddcam.perception.labels import label_among, people_in
 from oddcam.perception.light import is_light
 from oddcam.perception.lighting import first_background
 from oddcam.perception.networks import DetectedObject
@@ -109,6 +109,20 @@ def test_a_label_is_that_of_the_box_and_a_rider_takes_the_vehicles():
     found.append(DetectedObject("bicycle", 0.95, (0.3, 0.45, 0.7, 0.8)))
     assert label_among(found, Rect(*rider))[0] == "bicycle"
     assert label_among(found, Rect(*bystander))[0] == "person"
+
+
+def test_a_torso_rides_a_bicycle_that_moves_with_it_but_not_one_that_is_parked():
+    torso, bicycle = (0.44, 0.22, 0.56, 0.42), (0.26, 0.45, 0.66, 0.8)
+    found = [DetectedObject("person", 0.96, torso), DetectedObject("bicycle", 0.97, bicycle)]
+    assert label_among(found, Rect(0.2, 0.2, 0.8, 0.8), has_moved=False)[0] == "bicycle"
+    assert label_among(found, Rect(0.42, 0.2, 0.58, 0.5))[0] == "person"
+
+
+def test_a_man_at_the_camera_is_one_person_whoever_is_behind_him():
+    far = [DetectedObject("person", 0.9, (x, 0.4, x + 0.05, 0.5)) for x in (0.2, 0.3, 0.4, 0.5)]
+    man = [DetectedObject("person", 0.9, (0.1, 0.1, right, 1)) for right in (0.9, 1)]
+    box = Rect(0.2, 0.2, 0.8, 0.8)
+    assert (people_in(far, box), people_in(far + man, box)) == (4, 1)
 
 
 def test_rectangles_agree_with_counting_pixels():

@@ -176,4 +176,7 @@ def test_a_nuisance_put_into_real_footage(campus, nuisance):
 def test_weather_that_the_rain_filter_was_not_made_for_hides_no_runner(campus, weather):
     model, images = campus
     events = watch(model, altered(images, Thing(8.5, y=135, speed=100), spoil=weather))[1]
-    assert [(event.kind, event.start > 8.5) for event in events] == [("speed", True)], events
+    strongest = max(events, key=lambda event: event.score)  # the weather raises some of its own
+    box = strongest.peak.boxes[0]
+    assert (strongest.kind, strongest.peak.time > 8.5) == ("speed", True)
+    assert box.y < 135 < box.y + box.height < box.y + 60

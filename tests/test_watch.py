@@ -12,7 +12,7 @@ import av
 import cv2
 import psutil
 import pytest
-from browsing import button, draw
+from browsing import button, draw, wait_for
 from live_fixtures import LIKE_A_CAMERA
 from playwright.sync_api import expect
 from scenes import Scene, Thing, runner, wrong_way
@@ -92,10 +92,10 @@ def test_a_stream_raises_what_a_scan_does_everywhere(
 
     page.goto(hook.posts[-1]["link"])
     expect(page.locator("#reason")).to_have_text(events[1]["reason"])
-    page.wait_for_function("() => window.video?.currentTime > 0 && video.videoWidth == 320")
+    wait_for(page, "window.video?.currentTime > 0 && video.videoWidth == 320")
     page.get_by_role("link", name="Cameras").click()
     expect(page.locator(".camera .name")).to_have_text(name)
-    page.wait_for_function("() => document.querySelector('.camera img').naturalWidth")
+    wait_for(page, "document.querySelector('.camera img').naturalWidth")
     assert f'oddcam_events_total{{camera="{identity}"}}' in watch.http.get("/metrics").text
     page.close()
     watch.close()

@@ -30,6 +30,7 @@ _CLOSE_FIT = 0.6  # intersection over union
 _SAME_BOX = 0.3  # intersection over union
 _PART = 0.7  # share of one box inside the other: a person's legs, or one person of a group
 _MEMBER = 0.06  # of a group's box, that one of its members fills
+_FAR_BEHIND = 0.1  # of the largest person's area
 _OWN = 0.12  # the fit of a label, from which it is not a bystander's
 _RIDDEN = {"bicycle": 0.8, "motorcycle": 0.9, "skateboard": 0.99}  # the confidence that each needs
 
@@ -87,9 +88,24 @@ def label_among(
     for each in found if best.label == PERSON else ():
         vehicle = Rect(*each.box)
         is_under = max(legs.share_in(vehicle), vehicle.share_in(legs)) >= 0.4
+        # Often only a rider's torso is found. A vehicle in the same moving box is still theirs.
+        is_along = vehicle.share_in(box) >= _PART and vehicle.top > rider.top
+        is_under |= is_along and vehicle.left < rider.centre.real < vehicle.right
         if each.confidence >= _RIDDEN.get(each.label, np.inf) and is_under:
             return each.label, 10 * fit(best)  # the rider alone is seen from more sides
     return best.label, fit(best)
+
+
+def people_in(found: list[DetectedObject], box: Rect) -> int:
+    """Without the detector's duplicates, and without those far behind the nearest."""
+    people = [e for e in found if e.label == PERSON and e.confidence >= _SURE_OF_PERSON]
+    parts = sorted((Rect(*e.box).intersection(box) for e in people), key=lambda part: -part.area)
+    distinct: list[Rect] = []
+    for part in parts:
+        is_near = part.area > _FAR_BEHIND * parts[0].area
+        if is_near and all(part.iou(other) < _CLOSE_FIT for other in distinct):
+            distinct.append(part)
+    return len(distinct)
 
 
 class NamingBudget:
@@ -151,9 +167,7 @@ class Naming:
             if answer.exception():
                 self.asked -= 1
                 return
-            inside = (each for each in answer.result() if Rect(*each.box).share_in(box) > 0.5)
-            people = sum(e.label == PERSON and e.confidence >= _SURE_OF_PERSON for e in inside)
-            self._people = max(self._people, people)
+            self._people = max(self._people, people_in(answer.result(), box))
             if named := label_among(answer.result(), box, has_moved=self._has_moved):
                 self.fit = max(self.fit, named[1])
                 self._votes[named[0]] += round(100 * named[1])

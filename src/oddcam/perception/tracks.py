@@ -288,11 +288,11 @@ def _check_mover(track: Track, mask: Pixels, noise: Floats, time: float) -> None
 def with_fast_tracks(motion: Motion, tracks: list[Track], mask: Pixels, elapsed: float) -> Motion:
     """Flow loses what leaps its own width in a frame, so there the track's velocity stands in."""
     for track in tracks:
-        if (
-            track.steady_hits < 2
-            or track.hidden_for
-            or abs(track.velocity) * elapsed < _OUTRUNS_FLOW
-        ):
+        leap = abs(track.velocity) * elapsed
+        if track.steady_hits < 2 or track.hidden_for or leap < _OUTRUNS_FLOW:
+            continue
+        # Among others, it may only have hopped from one of them to the next.
+        if any(each is not track and each.box.distance(track.box) < leap for each in tracks):
             continue
         cells, weight = track.box.slices(CELL), np.zeros_like(motion.weight)
         weight[cells] = shrunk(mask, CELL // 2)[cells] * (_POINTS / 255)

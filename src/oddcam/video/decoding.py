@@ -112,7 +112,9 @@ class Decoder:
         """Without decoding: whether its units' stated lengths add up, if it states them."""
         data, place = bytes(slot.packet), 0
         while self._has_lengths and place < len(data):
-            place += 4 + int.from_bytes(data[place : place + 4])
+            if not (length := int.from_bytes(data[place : place + 4])):
+                return False
+            place += 4 + length
         return not self._has_lengths or place == len(data)
 
     def skip(self) -> None:

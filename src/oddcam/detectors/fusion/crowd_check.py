@@ -9,7 +9,7 @@ from oddcam.geometry import Rect
 from oddcam.perception import networks
 from oddcam.perception.flow import Motion
 from oddcam.perception.grid import CELL
-from oddcam.perception.labels import Naming
+from oddcam.perception.labels import PERSON, Naming
 from oddcam.perception.observer import Observer
 from oddcam.perception.tracks import effective_number
 
@@ -41,9 +41,14 @@ class CrowdCheck:
             self._is_several = self._naming.people >= _SEVERAL_PEOPLE
         return self._is_several
 
+    def is_one_person(self, observer: Observer) -> bool:
+        """Whether an alarm that is not allowed comes from somebody who fills the view."""
+        return self._naming.label == PERSON and _is_filled(observer.covered)
+
     def _count_people(self, cells: Bools, observer: Observer) -> None:
         naming = self._naming
-        is_due = not naming.asked or (observer.aligned.still and naming.asked < _MOST_ASKED)
+        # Only in a new picture: the last one may show the passers-by that a large thing now hides.
+        is_due = observer.aligned.still and naming.asked < _MOST_ASKED
         if is_due and not naming.is_pending and networks.current().can_detect:
             box = Rect.bounding(cells).scaled(CELL)
             if crop := observer.crop(box):

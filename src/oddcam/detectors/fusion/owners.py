@@ -142,11 +142,12 @@ class Owners:
             return (kind, words) if is_mover or is_late else (None, None)
         if kind in LOOKS and isinstance(owner, StationaryObject) and not is_large:
             return (kind, words) if kind == "appearance" and label in MOVERS else (None, None)
+        is_visitor = isinstance(owner, Track) and owner.has_left_origin and label in MOVERS
+        if kind in LOOKS and is_visitor and fills_view and label == PERSON:
+            return "appearance", "closer than is usual here"
         if kind != "scene-change":
             return kind, words
-        if isinstance(owner, Track) and owner.has_left_origin and label in MOVERS:
-            if fills_view and label == PERSON:
-                return "appearance", "closer than is usual here"
+        if is_visitor:
             return None, None  # it is loitering, if it stays long enough
         if is_awaited and not is_late:
             return None, None

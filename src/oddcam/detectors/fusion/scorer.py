@@ -114,6 +114,8 @@ class Scorer:
         for cue, heat in zip(self.cues, self.heats, strict=True):
             is_early = isinstance(cue, SceneChange) and self.look and not self.look.has_lasted
             is_few = isinstance(cue, Crowd) and not self._crowd.allows(heat, observer, seen.motion)
+            if is_few and self._crowd.is_one_person(observer):
+                layers["appearance"] = heat.copy()
             if is_early or is_few:
                 np.minimum(heat, _MOST_TYPICAL, out=heat)
             layers[cue.kind] = np.maximum(layers[cue.kind], heat) if cue.kind in layers else heat
@@ -134,10 +136,12 @@ class Scorer:
         return np.asarray(maps[number] if number < len(maps) else self.raw[number])
 
     def words(self, kind: Kind, cell: int) -> str | None:
+        if kind == "appearance":
+            return "looks unlike what is usually here"
         number = self._cue_behind(kind, cell)
         cue, seen = self.cues[number], self._described
         if not isinstance(cue, CellCue) or seen is None:
-            return "looks unlike what is usually here" if kind == "appearance" else None
+            return None
         usual = self._expectations.at(seen.hour)[number]
         if isinstance(cue, Speed) and not cue.usual_speed(usual).flat[cell]:
             return None
