@@ -27,7 +27,7 @@ QUICK_SETTINGS = {
 # By the first word of their files' names.
 LIVE = {"alerts", "app", "channels", "deploy", "frigate", "library", "live", "mqtt"}
 LIVE |= {"setting", "stored", "watch", "web"}
-LONGEST = {"test_real_footage", "test_incidents"}
+LONGEST = {"test_real_footage", "test_incidents", "test_ray"}
 
 
 @pytest.hookimpl(tryfirst=True)

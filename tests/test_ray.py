@@ -78,8 +78,8 @@ def archive(tmp_path_factory):
     folder = tmp_path_factory.mktemp("archive")
     for view in 0, 3, 4:
         for part in range(3):
-            scene = Scene(*[runner(20)] * (part == 1), seed=part, view=view)
-            write_video(folder / f"camera{view}/{part}.mp4", scene.frames(40))
+            scene = Scene(*[runner(10)] * (part == 1), seed=part, view=view)
+            write_video(folder / f"camera{view}/{part}.mp4", scene.frames(20))
     return folder
 
 

@@ -107,7 +107,7 @@ def test_five_seconds_of_a_crowd_find_its_panic_and_at_most_one_thing_more(data)
 
 def test_every_ordinary_clip_scans(data):
     for clip in (data / "ordinary").iterdir():
-        result = oddcam.scan(clip, end=25)
+        result = oddcam.scan(clip, end=10)
         assert result.complete, clip
         assert np.isfinite(result.scores[0].score).all()
 

@@ -22,7 +22,11 @@ from oddcam.video.sources import find_recordings
 START = datetime(2027, 3, 20, 23, 50)
 TINY = np.full((16, 16), 90, np.uint8)
 VIEWER = SimpleNamespace(
-    picture_interval=None, rate=10, framing_for=lambda _: Framing((8, 8)), view_size_for=lambda s: s
+    skips_idle=False,
+    picture_interval=None,
+    rate=10,
+    framing_for=lambda _: Framing((8, 8)),
+    view_size_for=lambda s: s,
 )
 
 

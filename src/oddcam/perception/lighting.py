@@ -31,7 +31,8 @@ class BackgroundLearner:
         still, background = observer.aligned.still, observer.aligner.background
         if still is None or observer.blindness:
             return
-        background.noisy_frames += (observer.view.is_noisy, 1)
+        if frame.elapsed is not None:  # a first frame has none to differ from
+            background.noisy_frames += (observer.view.is_noisy, 1)
         fits = observer.aligned.fit.misfit < _OTHER_LIGHT
         if fits or self._fitted_at is None or self._fitted_at[0] is not observer:
             self._fitted_at = observer, observer.clock
