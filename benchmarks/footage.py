@@ -60,30 +60,32 @@ def _encode(path, scene, kind, height, codec, b_frames, rate):
 def mostly_idle(scene, height=1080):
     """Ten minutes, of which 30 s are active, in three parts."""
     idle, active = (clip(kind, height, scene=scene) for kind in ("idle", "active"))
-    parts = [(idle, SECONDS)] * 4 + [(active, 10)] + [(idle, SECONDS)] * 4 + [(idle, 14)]
+    quiet = (idle, 2, SECONDS)  # an encoder's first 2 s are unlike a camera's steady stream
+    parts = [quiet] * 4 + [(active, 0, 10)] + [quiet] * 5 + [(idle, 2, 12)]
     return joined(parts * 3, RUNS / f"{scene}-mostly-idle-{height}p.mp4")
 
 
 def looped(source, loops, path=None):
-    return joined([(source, math.inf)] * loops, path or RUNS / f"{source.stem}-x{loops}.mp4")
+    return joined([(source, 0, math.inf)] * loops, path or RUNS / f"{source.stem}-x{loops}.mp4")
 
 
 def joined(parts, path):
-    """The first seconds of each of these files, which are encoded alike."""
+    """Of each of these files, which are encoded alike, the seconds from a keyframe to an end."""
     if path.exists():
         return path
     path.parent.mkdir(exist_ok=True)
     with av.open(partial := path.with_suffix(".partial"), "w", format="mp4") as output:
         stream, offset = None, 0
-        for source, seconds in parts:
+        for source, start, end in parts:
             with av.open(source) as container:
                 video = container.streams.video[0]
                 stream = stream or output.add_stream_from_template(video)
-                length = min(video.duration, seconds / video.time_base)
+                first, last = int(start / video.time_base), min(video.duration, end / video.time_base)
+                offset -= first
                 for packet in container.demux(video):
-                    if packet.size and packet.pts < length:
+                    if packet.size and first <= packet.pts < last:
                         packet.pts, packet.dts = packet.pts + offset, packet.dts + offset
                         packet.stream = stream
                         output.mux(packet)
-                offset += int(length)
+                offset += int(last)
     return partial.rename(path)
