@@ -11,8 +11,9 @@ import oddcam
 pytestmark = pytest.mark.usefixtures("on_one_core", "weights")
 
 WITHOUT_MODEL = ["platform", "pavement", "campus", "waving-trees", "clouds", "mall"]
-# Those that are met. docs/accuracy.md lists the others too.
-COMPOSITES = ["bag-left", "box-put-in", "box-colour-only", "smoke", "fire", "beside-moth"]
+# Some of those that are met. docs/accuracy.md lists all.
+COMPOSITES = ["bag-left", "box-put-in", "box-colour-only", "box-taken-out", "loitering"]
+COMPOSITES += ["very-close", "smoke", "fire", "beside-moth"]
 
 
 def check(case, has_model):
@@ -35,6 +36,12 @@ def test_a_field_case_without_a_model(data, name):
 @pytest.mark.parametrize("name", COMPOSITES)
 def test_a_composited_case(data, name, tmp_path):
     check(read_cases(write_cases(data, tmp_path, [name]))[name], has_model=True)
+
+
+def test_a_thing_that_is_never_still_enough_to_count_as_left_is_a_scene_change(data, tmp_path):
+    case = read_cases(write_cases(data, tmp_path, ["four-shaking"]))["four-shaking"]
+    events = oddcam.scan(case["scan"], oddcam.learn(case["learn"])).events
+    assert "the scene has changed at the top right" in [event.reason for event in events]
 
 
 def test_a_plain_scan_finds_the_incidents_among_many(data):

@@ -35,6 +35,7 @@ _CARRIED = 2.0  # times its area, that a thing and its carrier have at least
 _NEAR = 0.5  # of a thing's size, within which somebody attends it
 _RESTLESS = 0.25  # of its area, that may keep changing there; a person is never all still
 _SURROUNDED = 0.45  # share of what is around a blob that has changed too, if it is a part of more
+_OVERDUE = 15.0  # seconds; by then a thing that is alone has raised its own alarm
 _PASSED = 0.05  # share of a blob's window
 _PASSING = 2.5  # seconds for which a passer-by is beside a thing
 _FORGOTTEN = 0.5  # seconds that a thing's time alone loses, for each in which it is attended
@@ -72,6 +73,12 @@ class StationaryObject:
             self.is_mover and self.naming.label not in VEHICLES and self.age > _NAMED_AGAIN * age
         )
         return is_doubtful or (self.box.iou(box) < _CLOSE_BOX and self.age > age + _NAME_LASTS)
+
+    @property
+    def is_overlooked(self) -> bool:
+        """Whether it has been here for long, but is too restless or busy ever to count as left."""
+        is_thing = not (self.is_mover or self.is_vacated)
+        return is_thing and self.age >= _OVERDUE and self.unattended < SETTLED
 
     @property
     def is_vacated(self) -> bool:

@@ -141,6 +141,8 @@ class Owners:
             is_mover = (is_one and has_come) or any(each.is_mover for each in own)
             return (kind, words) if is_mover or is_late else (None, None)
         if kind in LOOKS and isinstance(owner, StationaryObject) and not is_large:
+            if kind == "scene-change" and owner.is_overlooked and not is_cluttered:
+                return kind, words
             return (kind, words) if kind == "appearance" and label in MOVERS else (None, None)
         is_visitor = isinstance(owner, Track) and owner.has_left_origin and label in MOVERS
         if kind in LOOKS and is_visitor and fills_view and label == PERSON:
