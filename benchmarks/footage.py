@@ -80,7 +80,10 @@ def joined(parts, path):
             with av.open(source) as container:
                 video = container.streams.video[0]
                 stream = stream or output.add_stream_from_template(video)
-                first, last = int(start / video.time_base), min(video.duration, end / video.time_base)
+                first, last = (
+                    int(start / video.time_base),
+                    min(video.duration, end / video.time_base),
+                )
                 offset -= first
                 for packet in container.demux(video):
                     if packet.size and first <= packet.pts < last:

@@ -1,5 +1,5 @@
 # Build from the top of the repository: docker build -f deploy/Dockerfile -t oddcam .
-FROM python:3.13-slim
+FROM python:3.14-slim
 
 RUN --mount=type=bind,target=/source \
     pip install --no-cache-dir /source \

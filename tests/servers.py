@@ -109,7 +109,7 @@ class Publisher(threading.Thread):
         while not self._stopping.wait(0.2):
             try:
                 self._publish()
-            except (av.FFmpegError, OSError):
+            except av.FFmpegError, OSError:
                 continue
 
     def _publish(self):

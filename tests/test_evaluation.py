@@ -52,7 +52,7 @@ def test_pixel_levels_agree_with_a_sweep_of_thresholds(seed):
         points.append(((normal >= level).mean(), hit.mean(), dual.mean()))
     false, *trues = np.transpose(points)
     for hits, true in zip(
-        zip(*map(metrics.localisation, heats, masks), strict=True), trues, strict=True
+        zip(*map(metrics.localisation, heats, masks, strict=True), strict=True), trues, strict=True
     ):
         assert metrics.roc(hits, normal).auc == pytest.approx(np.trapezoid(true, false))
 

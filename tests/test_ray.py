@@ -141,7 +141,7 @@ def test_a_wrong_token_is_refused(cluster, archive, tmp_path):
     ("change", "version"),
     [
         ("ray.__version__ = '2.0.1'", "2.0.1"),
-        ("sys.version_info = (3, 10, 99, 'final', 0)", "3.10.99"),
+        ("sys.version_info = (3, 13, 99, 'final', 0)", "3.13.99"),
     ],
     ids=["ray", "python"],
 )

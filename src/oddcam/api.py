@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias, Unpack
+from typing import Any, NamedTuple, Unpack
 
 from oddcam import detectors, report
 from oddcam.config.file import is_config, load_config
@@ -34,7 +34,7 @@ from oddcam.video.read_report import ReadReport
 from oddcam.video.recording import STILL_GAP, Recording
 from oddcam.video.sources import Sources, StrPath, Timing, find_recordings
 
-Model: TypeAlias = Detector[Any] | StrPath
+type Model = Detector[Any] | StrPath
 
 _NAMED = 8  # cameras in one message
 _LITTLE_FOOTAGE = 10.0  # seconds

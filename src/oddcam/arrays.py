@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import count, takewhile
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Pixels: TypeAlias = NDArray[np.uint8]
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Bools: TypeAlias = NDArray[np.bool_]
-Arrays: TypeAlias = dict[str, NDArray[Any]]
-Size: TypeAlias = tuple[int, int]  # width, height
+type Pixels = NDArray[np.uint8]
+type Floats = NDArray[np.floating[Any]]
+type Ints = NDArray[np.integer[Any]]
+type Bools = NDArray[np.bool_]
+type Arrays = dict[str, NDArray[Any]]
+type Size = tuple[int, int]  # width, height
 
 
 def nested(prefix: str, arrays: Arrays) -> Arrays:

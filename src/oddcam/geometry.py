@@ -16,7 +16,7 @@ class Rect(NamedTuple):
     bottom: float
 
     @classmethod
-    def around(cls, rects: Iterable["Rect"]) -> Self:
+    def around(cls, rects: Iterable[Rect]) -> Self:
         lefts, tops, rights, bottoms = zip(*rects, strict=True)
         return cls(min(lefts), min(tops), max(rights), max(bottoms))
 
@@ -45,36 +45,36 @@ class Rect(NamedTuple):
     def centre(self) -> complex:
         return complex(self.left + self.right, self.top + self.bottom) / 2
 
-    def intersection(self, other: "Rect") -> "Rect":
+    def intersection(self, other: Rect) -> Rect:
         """Of no area if they are apart."""
         left, top = max(self.left, other.left), max(self.top, other.top)
         return Rect(left, top, min(self.right, other.right), min(self.bottom, other.bottom))
 
-    def share_in(self, other: "Rect") -> float:
+    def share_in(self, other: Rect) -> float:
         return self.intersection(other).area / (self.area or 1)
 
-    def iou(self, other: "Rect") -> float:
+    def iou(self, other: Rect) -> float:
         shared = self.intersection(other).area
         return shared / (self.area + other.area - shared or 1)
 
-    def distance(self, other: "Rect") -> float:
+    def distance(self, other: Rect) -> float:
         """Between their nearest points."""
         between = self.intersection(other)
         return math.hypot(min(between.width, 0), min(between.height, 0))
 
-    def moved(self, by: complex) -> "Rect":
+    def moved(self, by: complex) -> Rect:
         (left, top, right, bottom), x, y = self, by.real, by.imag
         return Rect(left + x, top + y, right + x, bottom + y)
 
-    def grown(self, across: float, down: float | None = None) -> "Rect":
+    def grown(self, across: float, down: float | None = None) -> Rect:
         down = across if down is None else down
         return Rect(self.left - across, self.top - down, self.right + across, self.bottom + down)
 
-    def scaled(self, across: float, down: float | None = None) -> "Rect":
+    def scaled(self, across: float, down: float | None = None) -> Rect:
         down = across if down is None else down
         return Rect(self.left * across, self.top * down, self.right * across, self.bottom * down)
 
-    def within(self, outer: "Rect") -> "Rect":
+    def within(self, outer: Rect) -> Rect:
         """From coordinates normalised to `outer`, to those that `outer` is given in."""
         return self.scaled(outer.width, outer.height).moved(complex(outer.left, outer.top))
 

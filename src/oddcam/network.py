@@ -81,7 +81,7 @@ def is_local(host: str) -> bool:
         return True
     try:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):  # behind a proxy, only the proxy may know public names
+    except OSError, UnicodeError:  # behind a proxy, only the proxy may know public names
         return False
     return any(not ipaddress.ip_address(each[4][0]).is_global for each in found)
 
@@ -92,7 +92,7 @@ def http_client(host: str, trust: Trust, timeout: float) -> httpx.Client:
         return httpx.Client(
             verify=ssl_context(trust), timeout=timeout, trust_env=not is_local(host)
         )
-    except (ValueError, httpx.InvalidURL):  # whose text holds the proxy's password
+    except ValueError, httpx.InvalidURL:  # whose text holds the proxy's password
         raise InputError("the environment's proxy is not an http, https or socks5 URL") from None
 
 

@@ -98,7 +98,7 @@ def _listed(listing: Path) -> set[str]:
         names = json.loads(listing.read_bytes())
         inside = listing.parent.resolve()
         return {name for name in names if (inside / name).resolve().is_relative_to(inside)}
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return set()
 
 

@@ -11,14 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from functools import cache
 from itertools import islice
-from typing import TypeVar
 
 import cv2
 import psutil
 from threadpoolctl import ThreadpoolController
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _MOST_THREADS = 4  # beyond this, the Python between array operations is the limit
 _READ_AHEAD = 32  # items in a batch
@@ -71,12 +67,12 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(min(cores(), _MOST_THREADS))
 
 
-def in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def in_threads[T, R](function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """`map` on the shared threads. `function` must not call this in turn."""
     return _pool(os.getpid()).map(function, items)
 
 
-def read_ahead(items: Generator[T, None, None]) -> Iterator[T]:
+def read_ahead[T](items: Generator[T]) -> Iterator[T]:
     """The same items, made on another thread while the caller works on earlier ones."""
 
     def batch() -> list[T]:

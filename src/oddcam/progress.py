@@ -1,9 +1,7 @@
 """How long jobs tell their caller where they are."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Protocol, TypeVar
-
-T = TypeVar("T")
+from typing import Protocol
 
 
 class Progress(Protocol):
@@ -32,7 +30,7 @@ def counting(stage: str, work: Iterable[Timed], progress: Progress) -> Callable[
     return advance
 
 
-def tracked(items: Sequence[T], stage: str, progress: Progress) -> Iterator[T]:
+def tracked[T](items: Sequence[T], stage: str, progress: Progress) -> Iterator[T]:
     for done, item in enumerate(items):
         progress(stage, done, len(items))
         yield item

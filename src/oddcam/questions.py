@@ -132,7 +132,7 @@ def export(
     end: When | None = None,
     timezone: str | None = None,
     progress: Progress = silent,
-) -> "Export":
+) -> Export:
     """One MP4 of an `event`, of a `track`, or of a `camera` from `start` to `end`.
 
     `output` is the MP4, or a folder in which it is named after its camera and time. Beside it go

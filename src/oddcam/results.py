@@ -24,16 +24,16 @@ _MUCH_UNJUDGED_SHARE = 0.1
 class Scores:
     """The analysed frames of one source, in columns that `numpy.asarray` takes without a copy."""
 
-    frame: "array[int]" = field(default_factory=lambda: array("q"))
-    time: "array[float]" = field(default_factory=lambda: array("d"))
-    score: "array[float]" = field(default_factory=lambda: array("d"))
+    frame: array[int] = field(default_factory=lambda: array("q"))
+    time: array[float] = field(default_factory=lambda: array("d"))
+    score: array[float] = field(default_factory=lambda: array("d"))
 
     def add(self, detection: Detection) -> None:
         self.frame.append(detection.frame.index)
         self.time.append(detection.frame.time)
         self.score.append(detection.score)
 
-    def extend(self, later: "Scores") -> None:
+    def extend(self, later: Scores) -> None:
         self.frame += later.frame
         self.time += later.time
         self.score += later.score

@@ -84,7 +84,7 @@ def evaluate(
             _show(result, output)
 
 
-def _show(result: "oddcam.Evaluation", output: str | None) -> None:
+def _show(result: oddcam.Evaluation, output: str | None) -> None:
     from oddcam.evaluation.page import PAGE
 
     say, mistakes = summaries.say, result.mistakes

@@ -1,7 +1,5 @@
 """Printing what a library holds. Without Rich, which would take minutes over a long list."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections.abc import Sequence
@@ -25,7 +23,7 @@ def print_table(rows: Sequence[dict[str, str]], noun: str) -> None:
         table = [list(rows[0])]
         table += ([c if c.isprintable() else printable(c) for c in row.values()] for row in rows)
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        lines = ("  ".join(map(str.ljust, row, widths)) for row in table)
+        lines = ("  ".join(map(str.ljust, row, widths, strict=True)) for row in table)
         sys.stdout.writelines(f"{line.rstrip()}\n" for line in lines)
     say(f"{f'{len(rows):,}' if rows else 'No'} {noun}{'s' * (len(rows) != 1)}.")
 

@@ -1,7 +1,5 @@
 """The commands that list and mark a library's events, and name its cameras."""
 
-from __future__ import annotations
-
 from typing import Annotated
 
 from typer import Argument, Option

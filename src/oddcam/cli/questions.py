@@ -1,7 +1,5 @@
 """The commands that ask a library questions."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 

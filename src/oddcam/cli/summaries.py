@@ -1,7 +1,5 @@
 """What the commands print when they are done."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 

@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Mapping
 from importlib.metadata import EntryPoint, entry_points
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -21,8 +21,8 @@ from oddcam.detectors.papers.pca import Pca
 from oddcam.detectors.settings import parse_settings
 from oddcam.errors import ModelError, OddcamWarning, UsageError
 
-DetectorType: TypeAlias = type[Detector[Any]]
-Choice: TypeAlias = str | DetectorType
+type DetectorType = type[Detector[Any]]
+type Choice = str | DetectorType
 
 _TYPES: list[DetectorType] = [Fusion, EadRbm, EadDbm, CovarianceDetector, Pca, Ocsvm, Gmm]
 DETECTORS = {each.name: each for each in _TYPES}  # the built-in ones

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
 from datetime import datetime
-from typing import Any, ClassVar, Generic, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,7 @@ from oddcam.detectors.model_file import (
     lessons_in,
     write_model,
 )
-from oddcam.detectors.settings import ADJUSTABLE, S, parse_settings
+from oddcam.detectors.settings import ADJUSTABLE, Settings, parse_settings
 from oddcam.detectors.training_footage import TrainingFootage
 from oddcam.detectors.view import framing_of, watched_mask, with_normalised_areas
 from oddcam.errors import UsageError
@@ -34,7 +34,7 @@ from oddcam.video.footage import Frame
 from oddcam.video.framing import Framing
 
 
-class Detector(ABC, Generic[S]):
+class Detector[S: Settings](ABC):
     """Learns one camera, then scores its frames in order."""
 
     name: ClassVar[str]

@@ -47,8 +47,9 @@ class Feedback:
         for footprint in self.lessons.values():
             if np.sum(footprint.get(CONTEXT, 0)) != context:
                 continue
-            allowances = {
-                kind: cv2.dilate(np.asarray(heat > 0, "f"), _REACH) * (_MARGIN * heat.max())
+            allowances: dict[str, Floats] = {
+                kind: np.asarray(cv2.dilate(np.asarray(heat > 0, "f"), _REACH), "f")
+                * (_MARGIN * heat.max())
                 for kind, heat in footprint.items()
                 if kind not in {SIGNATURE, CONTEXT}
             }
@@ -63,7 +64,7 @@ class Feedback:
                 key = kind, allowed.shape  # a footprint from a model with another grid fits nothing
                 self._for_anything[key] = np.maximum(self._for_anything.get(key, 1), allowed)
 
-    def within(self, context: int) -> "Feedback":
+    def within(self, context: int) -> Feedback:
         return self if context == self._context else Feedback(self.lessons, context)
 
     def discount(self, kind: Kind, heat: Floats) -> None:

@@ -81,7 +81,7 @@ def read_model(path: str | os.PathLike[str]) -> tuple[Header, Arrays]:
         if fields.pop("sha256") != checksum(fields, arrays):
             raise ModelError(f"{path}: the model file is damaged (its checksum does not match)")
         return Header.model_validate(fields), arrays
-    except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
+    except safetensors.SafetensorError, KeyError, TypeError, ValueError:
         raise ModelError(f"{path}: the model file is damaged, or is not an oddcam model") from None
 
 

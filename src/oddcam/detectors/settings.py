@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -32,14 +32,11 @@ class Settings(BaseModel):
     )
 
 
-S = TypeVar("S", bound=Settings)
-
-
 # Lets a tuple be typed as text, such as `1,0.5` or `3x4`.
 SEPARATED = BeforeValidator(lambda v: re.split("[,xX×]", v) if isinstance(v, str) else v)
 
 
-def parse_settings(settings_type: type[S], values: Mapping[str, object]) -> S:
+def parse_settings[S: Settings](settings_type: type[S], values: Mapping[str, object]) -> S:
     try:
         given = {name: value for name, value in values.items() if value != "auto"}
         return settings_type.model_validate(given)

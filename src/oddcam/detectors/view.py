@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from oddcam.arrays import Floats, Size
-from oddcam.detectors.settings import S, Settings
+from oddcam.detectors.settings import Settings
 from oddcam.features.areas import crop_around, normalised, watched
 from oddcam.video.footage import Frame
 from oddcam.video.framing import WHOLE_VIEW, Framing
@@ -16,7 +16,7 @@ def framing_of(settings: Settings, size: Size, frame_size: Callable[[Size], Size
     return Framing(frame_size(seen), crop)
 
 
-def with_normalised_areas(settings: S, size: Size) -> S:
+def with_normalised_areas[S: Settings](settings: S, size: Size) -> S:
     """Areas in pixels would not fit the same camera at another resolution."""
     areas = {name: normalised(getattr(settings, name), size) for name in ("watch", "ignore")}
     return settings.model_copy(update=areas)

@@ -58,7 +58,7 @@ def _false_events(clip: ScoredClip, is_clear: Bools) -> Iterator[Mistake]:
     for event in clip.events:
         frames = np.arange(event.first, event.last + 1)
         labelled, clear = frames[clip.labels[frames] != NORMAL], frames[is_clear[frames]]
-        allowed = max(_OVERRUN, _OVERRUN_SHARE * seconds[labelled].sum())
+        allowed = max(_OVERRUN, _OVERRUN_SHARE * float(seconds[labelled].sum()))
         if not labelled.size:
             yield _mistake(clip, "false", event, int(frames[clip.scores[frames].argmax()]))
         elif seconds[clear].sum() > allowed + 1e-6:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -27,7 +27,7 @@ from oddcam.video.read_report import ReadReport
 from oddcam.video.request import Request
 from oddcam.video.sources import StrPath
 
-GivenScores: TypeAlias = StrPath | Mapping[str, ArrayLike]
+type GivenScores = StrPath | Mapping[str, ArrayLike]
 
 _LONGEST_HOLD = 2.0  # seconds without a score that pass without a warning
 
@@ -109,7 +109,7 @@ def _read_archive(path: Path) -> Arrays:
     try:
         with path.open("rb") as file:
             return dict(np.lib.npyio.NpzFile(file))
-    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error):
+    except ValueError, EOFError, zipfile.BadZipFile, zlib.error:
         raise InputError(f"{path}: is damaged, or holds more than arrays of numbers") from None
 
 
@@ -147,7 +147,7 @@ def _scored(clip: Clip, source: _Source) -> ScoredClip:
         raise InputError(f"{source.origin}: {clip.name} {error}") from None
     kept = np.flatnonzero(~np.isnan(values))
     held = np.diff(times.take(frames[kept], mode="clip"), prepend=0, append=times[-1])
-    if held.max() > max(_LONGEST_HOLD, 2 * np.median(held[:-1])):
+    if held.max() > max(_LONGEST_HOLD, 2 * float(np.median(held[:-1]))):
         message = f"{source.origin}: {clip.name} has no score for {held.max():.0f} s on end"
         warnings.warn(message, OddcamWarning, stacklevel=5)
 

@@ -49,7 +49,7 @@ def matlab_masks(path: Path) -> Masks:
 
     try:
         masks = loadmat(str(path))["volLabel"].ravel()
-    except (OSError, ValueError, KeyError, IndexError, MatReadError, zlib.error):
+    except OSError, ValueError, KeyError, IndexError, MatReadError, zlib.error:
         raise InputError(f"{path}: is damaged, or holds no volLabel masks") from None
     for frame, mask in enumerate(masks):
         yield frame, mask > 0
@@ -65,7 +65,7 @@ def read_array(path: Path, dimensions: int | None = None) -> NDArray[Any]:
     """A `.npy` file, mapped rather than read, since it may be larger than memory."""
     try:
         array: NDArray[Any] = np.lib.format.open_memmap(path, "r")
-    except (ValueError, EOFError):
+    except ValueError, EOFError:
         raise InputError(f"{path}: is damaged, or is not a NumPy array of numbers") from None
     if dimensions and array.ndim != dimensions:
         raise InputError(f"{path}: must be {dimensions}-D, and has the shape {array.shape}")

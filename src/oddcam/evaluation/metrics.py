@@ -36,7 +36,7 @@ class Hit(NamedTuple):
     changes: Ints
 
     @classmethod
-    def from_level(cls, level: float) -> "Hit":
+    def from_level(cls, level: float) -> Hit:
         return cls(np.array([level]), np.array([1]))
 
 
@@ -77,8 +77,8 @@ def localisation(heat: Floats, mask: Bools) -> tuple[Hit, Hit]:
 
 def cells_under(mask: Bools, shape: tuple[int, ...]) -> tuple[Ints, Ints]:
     """With a map of `shape` stretched over `mask`: each true pixel's cell, and each cell's area."""
-    rows, columns = map(cell_of, mask.shape, shape)
-    areas = np.outer(*map(np.bincount, (rows, columns), (None, None), shape))
+    rows, columns = map(cell_of, mask.shape, shape, strict=True)
+    areas = np.outer(*map(np.bincount, (rows, columns), (None, None), shape, strict=True))
     true_rows, true_columns = np.divmod(np.flatnonzero(mask), mask.shape[1])
     return rows[true_rows] * shape[1] + columns[true_columns], areas.ravel()
 

@@ -45,7 +45,7 @@ class _Regions(NamedTuple):
     layer_at: Ints  # of each level; one past the last where nothing is flagged
 
     @classmethod
-    def of(cls, heat: Floats, levels: Floats) -> "_Regions":
+    def of(cls, heat: Floats, levels: Floats) -> _Regions:
         reached = np.searchsorted(levels, heat, side="right")
         steps = np.union1d(reached[reached > 0], [1])
         # One tall image, with a blank row under each layer.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from oddcam.evaluation.datasets import Clip
 from oddcam.evaluation.metrics import ANOMALY, IGNORE, NORMAL
 from oddcam.video.read_report import ReadReport
 
-Maps: TypeAlias = Sequence[Floats] | Floats  # one for each scored frame
+type Maps = Sequence[Floats] | Floats  # one for each scored frame
 
 
 class EventSpan(NamedTuple):

@@ -5,14 +5,11 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path, PureWindowsPath
-from typing import TypeVar
 
 from oddcam.errors import InputError
 
-R = TypeVar("R")
 
-
-def read_table(path: Path, columns: Sequence[str], parse: Callable[..., R]) -> Iterator[R]:
+def read_table[R](path: Path, columns: Sequence[str], parse: Callable[..., R]) -> Iterator[R]:
     """`parse` is given each row's cells of `columns`, and its place. It may raise ValueError."""
     try:
         lines = path.read_text(encoding="utf-8-sig").splitlines()

@@ -92,7 +92,7 @@ class Cause:
     reason: str  # at the highest
     footprint: PackedHeat = field(repr=False)  # the highest at each place
 
-    def joined(self, later: "Cause") -> "Cause":
+    def joined(self, later: Cause) -> Cause:
         highest = later if later.score > self.score else self
         footprint = PackedHeat.of(np.maximum(self.footprint.unpacked(), later.footprint.unpacked()))
         return Cause(self.evidence + later.evidence, highest.score, highest.reason, footprint)
@@ -196,7 +196,7 @@ class Event:
         own, whole = (self.causes[each].footprint.unpacked() > 0 for each in (kind, "scene-change"))
         return bool(own.sum() < _PART * whole.sum())
 
-    def extend(self, later: "Event") -> None:
+    def extend(self, later: Event) -> None:
         is_in_order = later.start > self.end
         self.moments += later.moments
         if not is_in_order:

@@ -76,7 +76,7 @@ class TrackRecord:
                     return True
         return False
 
-    def extend(self, later: "TrackRecord", shift: float) -> None:
+    def extend(self, later: TrackRecord, shift: float) -> None:
         """`later`'s times plus `shift` are its own."""
         self.path += (PathPoint(time + shift, box) for time, box in later.path)
         if later.clarity > self.clarity:

@@ -34,7 +34,7 @@ class Visit:
     label: str | None = None
     best: tuple[float, PathPoint, Picture] | None = None  # with its clarity
     frames: int = 0
-    parent: "Visit | None" = field(default=None, repr=False)  # what it came loose from
+    parent: Visit | None = field(default=None, repr=False)  # what it came loose from
     frames_with_parent: int = 0
 
 

@@ -82,7 +82,7 @@ def _traced(path: Path) -> list[list[list[float]]]:
     try:
         with Image.open(path, formats=("BMP", "GIF", "JPEG", "PNG", "TIFF", "WEBP")) as stored:
             small = stored.convert("LA").resize((_TRACED_SIDE, _TRACED_SIDE), Image.Resampling.BOX)
-    except (OSError, Image.DecompressionBombError):
+    except OSError, Image.DecompressionBombError:
         raise ValueError("it is neither a list of points nor a picture that can be read") from None
     grey, opacity = np.array(small).transpose(2, 0, 1)
     layer = opacity if opacity.min() < 128 else grey

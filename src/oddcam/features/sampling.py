@@ -1,14 +1,11 @@
 """A bounded sample of an endless stream."""
 
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 import numpy as np
 
-T = TypeVar("T")
 
-
-class Reservoir(Generic[T]):
+class Reservoir[T]:
     """Each item that was added has the same chance of being among the `capacity` kept."""
 
     def __init__(self, capacity: int, rng: np.random.Generator) -> None:

@@ -5,12 +5,9 @@ import tempfile
 import weakref
 import zlib
 from collections.abc import Iterator
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
-class Spool(Generic[T]):
+class Spool[T]:
     """When it is full it drops every other item, and takes half as many from then on."""
 
     def __init__(self, most_items: int, most_bytes: int) -> None:

@@ -41,7 +41,7 @@ class StoredCamera:
     is_dated: bool = True  # false if none of its recordings has a known time
 
     @classmethod
-    def of(cls, row: sqlite3.Row) -> "StoredCamera":
+    def of(cls, row: sqlite3.Row) -> StoredCamera:
         return cls(
             row["id"],
             row["name"] or row["id"],

@@ -92,7 +92,7 @@ def scoring(camera: str, times: ArrayLike, scores: ArrayLike) -> list[Statement]
     if not len(slots):
         return []
     highest = np.zeros(len(slots))
-    np.maximum.at(highest, places, scores)
+    np.maximum.at(highest, places, np.asarray(scores))
     raising = (
         "INSERT INTO scores VALUES (?, ?, ?, ?) "
         "ON CONFLICT (camera, step, slot) DO UPDATE SET score = max(score, excluded.score)"

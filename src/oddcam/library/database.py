@@ -14,7 +14,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from filelock import FileLock
 
@@ -24,7 +24,6 @@ from oddcam.library.paths import database_path
 from oddcam.library.salvage import salvage, set_aside_in
 from oddcam.library.schema import open_database, open_reader, open_without_writing
 
-T = TypeVar("T")
 Statement = tuple[str, Sequence[object] | Mapping[str, object]]
 
 _MOST_WAITING = 5000  # writes, which hold pictures
@@ -80,7 +79,7 @@ class Database:
         """All or none of them, now. For a user who is there to be told if it fails."""
         self.transact(lambda database: execute(database, statements))
 
-    def transact(self, job: Callable[[sqlite3.Connection], T]) -> T:
+    def transact[T](self, job: Callable[[sqlite3.Connection], T]) -> T:
         """Run `job` as one transaction. Other writers wait for it, so it should be short."""
 
         def transaction() -> T:
@@ -141,7 +140,7 @@ class Database:
     def shrink(self) -> None:
         """Give the room of deleted rows back to the disk."""
 
-        def script(text: str) -> None:  # `execute` would free only one page on Python 3.11
+        def script(text: str) -> None:
             with self._lock:
                 self._mending(lambda: self._connection.executescript(text))
 
@@ -191,7 +190,7 @@ class Database:
             return reader
         return None
 
-    def _mending(self, job: Callable[[], T]) -> T:
+    def _mending[T](self, job: Callable[[], T]) -> T:
         generation = self.generation
         try:
             return job()
@@ -233,7 +232,7 @@ class Database:
         self._close()
         try:
             self._connection = self._opened()
-        except (sqlite3.Error, OSError):
+        except sqlite3.Error, OSError:
             self._connection = open_database(None)
             if not self._is_damaged:
                 with suppress(sqlite3.Error):
@@ -259,7 +258,7 @@ class Database:
             with FileLock(self.folder / ".salvage.lock"):
                 if not self._is_replaced():
                     self.salvaged.append(salvage(self._path))
-        except (sqlite3.Error, OSError):
+        except sqlite3.Error, OSError:
             self._salvage_at = time.monotonic() + self._salvage_backoff.delay()
             raise
         self._is_damaged = False

@@ -32,7 +32,7 @@ def path_in_details(details: str) -> bytes:
     """For the migration of event store 1, whose rows may be damaged."""
     try:
         return path_of(json.loads(details)["overlay"]["track"])
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         return b""
 
 

@@ -139,7 +139,7 @@ class Events(Database):
 
     def _matching(
         self, wanted: Filter, columns: str, rest: tuple[str, list[Any]], most: int | None = None
-    ) -> Generator[sqlite3.Row, None, None]:
+    ) -> Generator[sqlite3.Row]:
         region = Region(wanted.area) if wanted.area else None
         where, values = _where(wanted, region)
         limit = -1 if region or most is None else most

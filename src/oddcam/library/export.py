@@ -204,7 +204,7 @@ def _copy_original(part: Part, stem: Path, frames: Sequence[int]) -> dict[str, A
             if copied := copy_untouched(recording, part.span, named):
                 held = [round(each, 3) for each in copied[1]]
                 return {"originals": [copied[0].name], "originals_hold": held}
-        except (av.FFmpegError, ValueError):
+        except av.FFmpegError, ValueError:
             for partial in stem.parent.glob(f"{stem.name}_*"):
                 partial.unlink()
     names = []

@@ -67,7 +67,7 @@ def _earlier(library: Library, recordings: Iterable[Recording]) -> Earlier:
     return dict(row for each in recordings for row in library.read(query, os.fsencode(each.path)))
 
 
-def _write_source(recording: Recording, media: Sequence["_Media"]) -> None:
+def _write_source(recording: Recording, media: Sequence[_Media]) -> None:
     """One pass serves all of a recording's events, which may overlap."""
     waiting = deque(sorted(media, key=lambda each: each.spans[0][0]))
     active: list[_Media] = []
@@ -126,7 +126,7 @@ class _Media:
                 replace(picture, time=self._recording.to_playback(picture.time))
             )
 
-    def close(self) -> "_Media":
+    def close(self) -> _Media:
         if self._clip:
             self._clip.close()
         if self._event.clip:

@@ -34,7 +34,7 @@ class RetentionClock:
         self._saved: _Readings | None = None
         try:
             self._readings = _Readings.model_validate_json(path.read_bytes())
-        except (OSError, ValidationError):
+        except OSError, ValidationError:
             self._readings = _Readings(latest=last_event or time.time())
 
     def cutoff(self, period: float) -> float:

@@ -142,7 +142,7 @@ def _of_camera(
     beyond: Place | None,
     rising: bool,
     only: Only,
-) -> Generator[Any, None, None]:
+) -> Generator[Any]:
     """Its tracks that fit but for the exact area, as tuples of start, id, camera and path."""
     first, last, longest = database.execute(_EXTENT, (camera,)).fetchone()
     if first is None or longest < query.min_duration:

@@ -63,7 +63,7 @@ def parse_time(typed: When, zone: tzinfo | None) -> datetime | time | float:
         if isinstance(typed, datetime):
             return in_zone(typed, zone)
         return typed if isinstance(typed, time) else _parsed(str(typed).strip(), zone)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise UsageError(f"{str(typed)!r} is not a time: give one such as {_EXAMPLES}") from None
 
 

@@ -144,7 +144,7 @@ class _CameraWorker:
         self._hang_up()
         return learn_from_recordings(untrained, self._config, self._camera, self._reporter)
 
-    def _learning_captures(self) -> Generator[Capture, None, None]:
+    def _learning_captures(self) -> Generator[Capture]:
         footage = self._checkpoint.footage
         if not footage.is_empty:
             self._hang_up()  # or packets would pile up meanwhile
@@ -202,7 +202,7 @@ class _CameraWorker:
             status.dropped = self._feed.dropped
             self._reporter.beat()
 
-    def _connecting(self) -> Generator[Capture | None, None, None]:
+    def _connecting(self) -> Generator[Capture | None]:
         """It connects when it is first asked for a capture."""
         on_failure = self._reporter.went_offline
         return keep_connecting(self._address, self._stop, self._feed.captures, on_failure)

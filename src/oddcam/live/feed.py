@@ -46,7 +46,7 @@ class Feed:
         self.dropped = 0
         self.is_connected = False
 
-    def captures(self, connection: Connection) -> Generator[Capture | None, None, None]:
+    def captures(self, connection: Connection) -> Generator[Capture | None]:
         """With None whenever a moment passes without one."""
         arrivals: queue.SimpleQueue[Arrival | None] = queue.SimpleQueue()
         hang_up = threading.Event()
@@ -76,7 +76,7 @@ class Feed:
             receiving.result()
 
     def _decode(
-        self, connection: Connection, arrivals: "queue.SimpleQueue[Arrival | None]"
+        self, connection: Connection, arrivals: queue.SimpleQueue[Arrival | None]
     ) -> Iterator[Capture | None]:
         # Threads would hold frames back, and other cameras have the cores.
         connection.stream.codec_context.thread_count = 1

@@ -169,6 +169,6 @@ def _entry_of(stored: StoredCamera) -> Entry:
         try:
             page = PageCamera.model_validate(stored.settings)
             return Entry(stored, "page", page.camera(stored.name).stored_as(stored.id), page)
-        except (ValidationError, UsageError):
+        except ValidationError, UsageError:
             pass  # it is listed as not being watched, and can be added again
     return Entry(stored, "library")

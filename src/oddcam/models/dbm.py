@@ -134,7 +134,7 @@ class DBM:
 
 
 def _input(end: RBM, visible: Floats) -> Floats:
-    return visible @ end.couplings + end.hidden_field
+    return np.asarray(visible @ end.couplings + end.hidden_field)
 
 
 def _visible(end: RBM, hidden: Floats) -> Floats:

@@ -48,7 +48,7 @@ class RBM:
 
     @property
     def hidden_bias(self) -> Floats:
-        return 2 * (self.hidden_field - (1 + self.centre) @ self.couplings)
+        return np.asarray(2 * (self.hidden_field - (1 + self.centre) @ self.couplings))
 
     def hidden_given(self, visible: Floats) -> Floats:
         """p(h = 1 | v), equation 5: (N, M) to (N, K)."""

@@ -101,7 +101,7 @@ def camera_in(config: Mqtt, topic: str, payload: bytes) -> str | None:
         found = json.loads(payload)
         root, camera, _ = found["components"]["event"]["state_topic"].rsplit("/", 2)
         is_ours = found["origin"]["name"] == "oddcam" and root == config.topic
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         return None
     return str(camera) if is_ours and topic == discovery_topic(config, camera) else None
 

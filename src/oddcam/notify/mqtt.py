@@ -92,7 +92,7 @@ class Broker:
             sent.wait_for_publish(20)
             if not sent.is_published():
                 raise UndeliveredError("the broker does not answer")
-        except (RuntimeError, ValueError):
+        except RuntimeError, ValueError:
             raise UndeliveredError("the broker is not connected") from None
 
     def close(self) -> None:

@@ -171,7 +171,7 @@ class Outbox(threading.Thread):
                 try:
                     waiting = _Waiting(json.loads(text), created)
                     self._waiting[waiting.key] = waiting
-                except (ValueError, KeyError):
+                except ValueError, KeyError:
                     log.warning("%s: a stored message is damaged", self.channel.name)
                     self._erase(self._unread[0])
             self._unread.popleft()

@@ -165,7 +165,7 @@ class Outboxes:
         self.destinations = self.destinations | {destination.outbox.channel.name: destination}
 
 
-def _apprise(name: str, url: str, origin: Origin) -> "AppriseChannel":
+def _apprise(name: str, url: str, origin: Origin) -> AppriseChannel:
     from oddcam.notify.apprise_channel import AppriseChannel
 
     return AppriseChannel(name, url, is_trusted=origin == "config")

@@ -81,4 +81,4 @@ def _outline(now: Pixels, before: Pixels, inside: Bools) -> tuple[float, float]:
     )
     change = ours - theirs
     energy = float((change * change).sum()) + 1e-6
-    return float((ours * change).sum()) / energy, (energy / max(outline.sum(), 1)) ** 0.5
+    return float((ours * change).sum()) / energy, (energy / max(int(outline.sum()), 1)) ** 0.5

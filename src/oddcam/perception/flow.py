@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -12,7 +12,7 @@ from oddcam.arrays import Bools, Floats, Ints, Pixels
 from oddcam.perception.grid import CELL
 from oddcam.video.halving import shrunk
 
-Vectors: TypeAlias = NDArray[np.complexfloating[Any, Any]]  # x + iy
+type Vectors = NDArray[np.complexfloating[Any, Any]]  # x + iy
 
 TICK = 0.1  # seconds; velocities are in pixels a tick
 STRIDE = 4  # pixels between the points that are followed
@@ -218,7 +218,8 @@ def _moves_detail(images: tuple[Pixels, Pixels], origins: Vectors, points: Vecto
             .view(np.float32)
             .reshape(len(centres), -1, 2)
         )
-        return cv2.remap(image, at, _NONE, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE).astype("f")
+        samples = cv2.remap(image, at, _NONE, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        return np.asarray(samples, np.float32)
 
     seen = patches(now, points)
     moved, unmoved = (np.abs(seen - patches(before, at)).mean(axis=1) for at in (origins, points))

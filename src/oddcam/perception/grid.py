@@ -12,7 +12,7 @@ CELL = 8  # pixels of the analysed frame, each way
 def spread(maps: Floats, across: float, down: float | None = None) -> Floats:
     """A Gaussian blur of the last two axes, in cells. Outside the frame there is nothing."""
     rows, columns = maps.shape[-2:]
-    return _blur(rows, down or across) @ maps @ _blur(columns, across)
+    return np.asarray(_blur(rows, down or across) @ maps @ _blur(columns, across))
 
 
 @lru_cache(maxsize=64)
@@ -20,7 +20,7 @@ def _blur(length: int, sigma: float) -> Floats:
     cells = np.arange(length)
     weights = np.exp(-0.5 * ((cells[:, None] - cells) / sigma) ** 2) / (sigma * (2 * np.pi) ** 0.5)
     # Products of tiny weights would be denormal numbers, which are very slow.
-    return np.where(weights < 1e-4, 0, weights).astype(np.float32)
+    return np.asarray(np.where(weights < 1e-4, 0, weights), np.float32)
 
 
 def over_a_walker(maps: Floats) -> Floats:

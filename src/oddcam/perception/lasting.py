@@ -141,7 +141,7 @@ def _relit(pixels: Floats, like: Floats, inside: Bools) -> Floats:
         kept = errors <= 2.5 * np.median(errors) + 2
         x, y = ours[kept, 0], theirs[kept, 0]
         gain = (y.std() + 2) / (x.std() + 2)
-        offset = y.mean() - gain * x.mean()
+        offset = float(y.mean() - gain * x.mean())
     x, y = ours[kept, 1:], theirs[kept, 1:]
     saturation = np.minimum((y.std(axis=0) + 1) / (x.std(axis=0) + 1), 2)
     chroma = (pixels[..., 1:] - x.mean(axis=0)) * saturation + y.mean(axis=0)
@@ -161,7 +161,7 @@ def _parts(changed: Bools, finder: Viewfinder) -> Iterator[Bools]:
     """The connected regions that cover enough of the area."""
     solid = cv2.morphologyEx(changed.view("B"), cv2.MORPH_OPEN, _SPECK)
     _, labels = cv2.connectedComponents(cv2.morphologyEx(solid, cv2.MORPH_CLOSE, _SPECK))
-    sizes = np.bincount(labels[finder.inside], minlength=1)
+    sizes = np.bincount(np.asarray(labels, int)[finder.inside], minlength=1)
     return (np.asarray(labels == n + 1) for n in np.flatnonzero(sizes[1:] >= finder.least))
 
 

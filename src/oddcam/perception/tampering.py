@@ -57,7 +57,7 @@ class ViewSignature:
         self.brightness: float = cv2.mean(half)[0]
 
     @cached_property
-    def inside_bars(self) -> "tuple[tuple[slice, slice], ViewSignature] | None":
+    def inside_bars(self) -> tuple[tuple[slice, slice], ViewSignature] | None:
         """If it is letterboxed, the window within the bars and the signature of that."""
         lit = Rect.bounding(self._half > _BAR)
         if not _LEAST_LIT <= lit.area / self._half.size <= _MOST_LIT:
@@ -65,7 +65,7 @@ class ViewSignature:
         window = lit.grown(-_RIM * lit.width, -_RIM * lit.height).slices()
         return window, self.within(window)
 
-    def within(self, window: tuple[slice, slice]) -> "ViewSignature":
+    def within(self, window: tuple[slice, slice]) -> ViewSignature:
         return ViewSignature(self._half[window])
 
     @cached_property

@@ -32,7 +32,7 @@ class Cache:
             return None
         try:
             [result] = _STORED.validate_json((self._folder / f"{block.key}.json").read_bytes())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
         # A file that could not be opened may open now.
         unread = (block.reach[place].segment for place in result.unread)

@@ -63,7 +63,15 @@ def by_camera(recordings: Sequence[Recording], *, by_view: bool = True) -> list[
         groups.append(_Group((), unnamed))
     groups.sort(key=lambda group: min(group.members))
     keys = [g.key or shared_key([each.path for each in g.members.values()]) for g in groups]
-    return list(map(Camera, display_names(keys), map(_segments, groups), (g.key for g in groups)))
+    return list(
+        map(
+            Camera,
+            display_names(keys),
+            map(_segments, groups),
+            (g.key for g in groups),
+            strict=False,
+        )
+    )
 
 
 def are_distinct(cameras: Sequence[Camera]) -> bool:

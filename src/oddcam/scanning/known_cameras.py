@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import safetensors.numpy
 
+from oddcam.arrays import Arrays
 from oddcam.library.cameras import StoredCamera
 from oddcam.library.footage import jpeg_of
 from oddcam.library.recordings import as_text, head_of
@@ -43,7 +44,10 @@ def remember(library: Library, stored: StoredCamera, camera: Camera) -> None:
     has_view = library.read("SELECT 1 FROM camera_views WHERE camera = ?", stored.id)
     if readable and not has_view and (picture := readable[0].picture_at(readable[0].window[0])):
         view = view_of([picture])
-        arrays = {"aspect": np.array([view.aspect]), "samples": np.array(view.samples, np.float16)}
+        arrays: Arrays = {
+            "aspect": np.array([view.aspect]),
+            "samples": np.array(view.samples, np.float16),
+        }
         row = stored.id, json.dumps(camera.key), safetensors.numpy.save(arrays)
         library.write(("REPLACE INTO camera_views VALUES (?, ?, ?)", row))
         if not stored.has_picture:

@@ -56,15 +56,15 @@ class Chunk:
     def seconds_until(self, time: float) -> float:
         return self.segment.recording.playback_length((self.start, time))
 
-    def between(self, start: float, end: float) -> "Chunk":
+    def between(self, start: float, end: float) -> Chunk:
         follows = self.segment.follows or start > self.start
         span = max(start, self.start), min(end, self.end)
         return Chunk(self.segment._replace(spans=[span], follows=follows))
 
-    def head(self, seconds: float) -> "Chunk":
+    def head(self, seconds: float) -> Chunk:
         return self.between(self.start, self.segment.recording.after(self.start, seconds))
 
-    def tail(self, seconds: float) -> "Chunk":
+    def tail(self, seconds: float) -> Chunk:
         skipped = max(self.seconds - seconds, 0)
         return self.between(self.segment.recording.after(self.start, skipped), self.end)
 

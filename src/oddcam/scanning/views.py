@@ -29,10 +29,10 @@ class View:
     def is_blank(self) -> bool:
         return not any(map(has_structure, self.samples))
 
-    def has_shape_of(self, other: "View") -> bool:
+    def has_shape_of(self, other: View) -> bool:
         return abs(self.aspect / other.aspect - 1) <= OTHER_SHAPE
 
-    def agreement(self, other: "View") -> float:
+    def agreement(self, other: View) -> float:
         if not self.has_shape_of(other):
             return 0.0
         if self.is_blank and other.is_blank:
@@ -43,7 +43,7 @@ class View:
             for theirs in other.samples
         )
 
-    def add(self, other: "View") -> None:
+    def add(self, other: View) -> None:
         """The first samples stay, and the rest are the latest."""
         if self.agreement(other) < _NEW_SAMPLE:
             latest = [*self.samples[_FRAMES:], *other.samples]

@@ -8,27 +8,25 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import chain
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from oddcam import parallel
 from oddcam.errors import InputError, UsageError
 from oddcam.perception import networks
 
-R = TypeVar("R")
-R_co = TypeVar("R_co", covariant=True)
 Advance = Callable[[float], None]
 
 _WORTH_A_PROCESS = 100.0  # seconds of footage; starting one costs about as much as scanning 25
 _MAX_RETRIES = 5  # of a task whose node has died
 
 
-class Task(Protocol[R_co]):
+class Task[R](Protocol):
     """Running one twice does no harm."""
 
     @property
     def seconds(self) -> float: ...
 
-    def __call__(self, advance: Advance) -> R_co: ...
+    def __call__(self, advance: Advance) -> R: ...
 
 
 class Workers:
@@ -41,7 +39,7 @@ class Workers:
         is_daemon = multiprocessing.current_process().daemon  # it may not have children
         self.count = count or (1 if is_daemon else parallel.cores())
 
-    def run(
+    def run[R](
         self, tasks: Sequence[Task[R]], advance: Advance, done: Callable[[int, R], None]
     ) -> None:
         """`done` is called with each task's place and result, perhaps from another thread."""
@@ -54,13 +52,14 @@ class Workers:
         # Unlike multiprocessing, loky does not import the caller's script again.
         from loky import ProcessPoolExecutor
 
+        one_thread = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+        processes = ProcessPoolExecutor(others, env=one_thread, initializer=parallel.serve_parent)
+
         def dispatch() -> None:
             for place, task in _drain(waiting):
                 done(place, processes.submit(_on_one_core, task, self.inventory).result())
                 advance(task.seconds)
 
-        one_thread = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-        processes = ProcessPoolExecutor(others, env=one_thread, initializer=parallel.serve_parent)
         with ThreadPoolExecutor(others) as threads:
             try:
                 longest = waiting.popleft()  # this process can begin at once
@@ -82,7 +81,7 @@ class Cluster(Workers):
         super().__init__(max(1, int(ray.cluster_resources().get("CPU", 1))))
         self._ray = ray
 
-    def run(
+    def run[R](
         self, tasks: Sequence[Task[R]], advance: Advance, done: Callable[[int, R], None]
     ) -> None:
         ray = self._ray
@@ -135,12 +134,12 @@ def workers_at(address: str | None) -> Iterator[Workers]:
             ray.shutdown()
 
 
-def _drain(waiting: "deque[R]") -> Iterator[R]:
+def _drain[R](waiting: deque[R]) -> Iterator[R]:
     with suppress(IndexError):
         while True:
             yield waiting.popleft()
 
 
-def _on_one_core(task: Task[R], inventory: networks.Inventory) -> R:
+def _on_one_core[R](task: Task[R], inventory: networks.Inventory) -> R:
     with parallel.one_core(), networks.using(networks.like(inventory)):
         return task(lambda seconds: None)

@@ -11,11 +11,11 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import groupby, pairwise
 from pathlib import PurePath
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from oddcam.video.layouts import MONTHS, PathTime
 
-CameraKey: TypeAlias = tuple[str, ...]  # its folders' names, and last what its files' names share
+type CameraKey = tuple[str, ...]  # its folders' names, and last what its files' names share
 
 _GENERIC = re.compile(
     r"(?:rec(?:ord(?:ing)?)?|clip|video|movie|event|export|footage|snap(?:shot)?|still|image|img"

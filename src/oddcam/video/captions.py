@@ -70,7 +70,7 @@ def _font_for(text: str) -> str:
     def has_all(path: str) -> bool:
         try:
             font = FT2Font(path)
-        except (OSError, RuntimeError):
+        except OSError, RuntimeError:
             return False
         return all(font.get_char_index(ord(each)) for each in f"{text}0:-")
 

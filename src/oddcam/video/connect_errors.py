@@ -43,7 +43,7 @@ def plain_errors(address: Address, *, is_opening: bool = False) -> Iterator[None
         raise InputError(describe_network_error(error)) from None
     except (av.FFmpegError, OSError) as error:
         raise InputError(_describe(error, address, is_opening)) from None
-    except (ValueError, IndexError, httpx.InvalidURL):
+    except ValueError, IndexError, httpx.InvalidURL:
         raise InputError("cannot be opened: this kind of source is not supported here") from None
 
 

@@ -171,7 +171,7 @@ def _has_end_between(spans: Sequence[Span], after: float, until: float) -> bool:
 
 def _frames(
     segments: Sequence[Segment], viewer: Viewer, reports: dict[int, ReadReport]
-) -> Generator[Frame, None, None]:
+) -> Generator[Frame]:
     maker, ended_at, idle = FrameMaker(viewer), None, None
     for source, recording, spans, follows in segments:
         maker.next_source(ended_at if follows else None)

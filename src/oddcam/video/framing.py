@@ -33,7 +33,7 @@ class Framing:
     def _cropped(self, picture: Picture, convert: Callable[[Picture, Size], Pixels]) -> Pixels:
         if self.crop == WHOLE_VIEW:
             return convert(picture, self.size)
-        width, height = map(min, self.view_size, picture.size)
+        width, height = map(min, self.view_size, picture.size, strict=True)
         left, top, right, bottom = np.rint(np.multiply(self.crop, (width, height) * 2)).astype(int)
         view = convert(picture, (width, height))
         part = view[min(top, height - 1) : bottom + 1, min(left, width - 1) : right + 1]

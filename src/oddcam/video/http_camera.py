@@ -31,7 +31,7 @@ class _CameraAuth(httpx.Auth):
         self._host = host
         self._method: httpx.Auth | None = None
 
-    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
+    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response]:
         if request.url.host != self._host:
             yield request
             return

@@ -60,7 +60,7 @@ class ContainerCheck:
                     lacks_start = self._packets == 1 and not packet.is_keyframe
                     is_broken = self._follows_hole(packet) or self._is_blanked(packet)
                     yield Slot(packet, packet.is_corrupt or lacks_start or is_broken)
-        except (av.FFmpegError, IndexError):  # PyAV's, when damage makes up a new stream
+        except av.FFmpegError, IndexError:  # PyAV's, when damage makes up a new stream
             self._broke_off = not self._is_at_trailer()
 
     def seconds_missing(self) -> float | None:

@@ -66,7 +66,7 @@ class Recording(ABC):
     def metadata(self) -> Metadata:
         try:
             return self._metadata()
-        except (InputError, OSError):
+        except InputError, OSError:
             return Metadata()  # reading it will say what is wrong
 
     @cached_property
@@ -112,7 +112,7 @@ class Recording(ABC):
         interval = self.metadata.interval
         return interval / playback_step(interval) if interval else 1.0
 
-    def follows(self, earlier: "Recording") -> bool:
+    def follows(self, earlier: Recording) -> bool:
         """Whether its wall-clock time begins where that of `earlier` ends."""
         if earlier.started_at is None or self.started_at is None:
             return False

@@ -20,7 +20,7 @@ class Request:
     spans: Sequence[Span] = (EVERYTHING,)  # in order, and not overlapping
     rate: float | None = None  # the most pictures a second
     shrunk_to: Size | None = None  # they will be seen no larger, so fine detail may be lost
-    idle: "IdleFilter | None" = None  # with one, what is idle need not be decoded
+    idle: IdleFilter | None = None  # with one, what is idle need not be decoded
 
     def covers(self, time: float) -> bool:
         return self.next_start(time) <= time

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta, tzinfo
-from typing import TypeAlias, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 from oddcam.errors import UsageError
 from oddcam.video.camera_names import CameraKey, Named, camera_keys, display_names
@@ -14,9 +14,9 @@ from oddcam.video.recording import Recording
 from oddcam.video.stills import StillSeries
 from oddcam.video.wall_clock import in_zone, parse_moment, parse_offset, parse_zone
 
-When: TypeAlias = str | float | datetime
-StrPath: TypeAlias = str | os.PathLike[str]
-Sources: TypeAlias = StrPath | Iterable[StrPath]
+type When = str | float | datetime
+type StrPath = str | os.PathLike[str]
+type Sources = StrPath | Iterable[StrPath]
 
 
 class NoFootageError(UsageError):

@@ -137,7 +137,7 @@ def keep_connecting(
     stop: threading.Event,
     on_connection: Callable[[Connection], Iterator[Any]],
     on_failure: Callable[[str], None],
-) -> Generator[Any, None, None]:
+) -> Generator[Any]:
     """What `on_connection` yields, for one connection after another, with None between them."""
     backoff = Backoff(0.5, 10, stable_after=30)
     while not stop.is_set():

@@ -75,7 +75,7 @@ def in_zone(moment: datetime, zone: tzinfo | None) -> datetime:
 def parse_zone(name: str | None) -> tzinfo | None:
     try:
         return None if name is None else ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except ZoneInfoNotFoundError, ValueError, OSError:
         raise UsageError(f"unknown time zone {name!r}; give one such as Europe/Berlin") from None
 
 

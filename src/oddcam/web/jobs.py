@@ -50,7 +50,7 @@ class Job:
         self._asked_at = time.monotonic()
         return {"id": self.id, "state": self.state, **self._facts}
 
-    def run(self, work: "Work", turns: threading.Semaphore) -> None:
+    def run(self, work: Work, turns: threading.Semaphore) -> None:
         outcome: dict[str, Any] = {}
         try:
             with turns:

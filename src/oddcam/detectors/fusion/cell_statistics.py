@@ -30,7 +30,7 @@ class CellStatistics:
     def seconds(self) -> float:
         return float(self.total("seconds")[0])
 
-    def add(self, others: Iterable["CellStatistics"]) -> "CellStatistics":
+    def add(self, others: Iterable[CellStatistics]) -> CellStatistics:
         for other in others:
             for name, values in other.sums.items():
                 self.sums[name] = self.sums.get(name, 0) + values

@@ -32,7 +32,7 @@ class FrameFeatures:
     records: dict[str, Record]
 
     @classmethod
-    def of(cls, seen: Observation, motion: Motion, crowd: OnlineSVDD | None) -> "FrameFeatures":
+    def of(cls, seen: Observation, motion: Motion, crowd: OnlineSVDD | None) -> FrameFeatures:
         weight = over_a_walker(motion.weight)
         return cls(
             seen.seconds,

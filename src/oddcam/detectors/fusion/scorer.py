@@ -48,7 +48,7 @@ class Scorer:
         self.motion: Motion | None = None
         self.history = 0.0
         self.raw: Floats = np.zeros((len(cues), *scene.statistics.shape), np.float32)
-        self.heats = self.raw
+        self.heats: Floats = self.raw
         self._sensitivity, self._scale = sensitivity, scale
         self._temporal = TemporalFilter()
         self._crowd = CrowdCheck()
@@ -158,7 +158,7 @@ class Scorer:
         maps = {Appearance.name: look.instant, SceneChange.name: look.lasting}
         levels = self.thresholds[count:]
         score = max(
-            float(maps[cue.name].max()) / level
+            float(maps[cue.name].max() / level)
             for cue, level in zip(self.look_cues, levels, strict=True)
         )
         look.update(observer.aligned.still, observer.aligner.background, observer.clock, score)

@@ -169,7 +169,7 @@ def _regions_of(heat: Floats, *, whole: bool) -> Iterator[tuple[Bools, Rect]]:
     number, labels = (2, is_warm) if whole else cv2.connectedComponents(is_warm.view("B"))
     regions = [np.asarray(labels == label) for label in range(1, number)]
     for cells in sorted(regions, key=lambda each: -heat[each].max()):
-        if (peak := heat[cells].max()) >= ALARM:
+        if (peak := float(heat[cells].max())) >= ALARM:
             around = np.asarray(cv2.dilate(cells.view("B"), SQUARE), bool)
             core = around & (heat >= max(_CORE * peak, _WARM * _WARM))
             yield cells, Rect.bounding(core).scaled(CELL)

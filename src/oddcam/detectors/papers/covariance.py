@@ -105,7 +105,7 @@ class CovarianceDetector(FlowDetector[CovarianceSettings]):
             # the threshold, so it must not decide how such frames rank.
             threshold, adapted = self.threshold(adapt=True), _distances(self.adapted, cells)
             raw = np.minimum(raw, np.maximum(adapted, _LEAST_EXCUSED * threshold))
-            self._adapt(cells, is_normal=raw.max() < threshold)
+            self._adapt(cells, is_normal=bool(raw.max() < threshold))
         worst = int(raw.argmax())
         return Evidence(raw.reshape(self.settings.grid), self._kind(worst, cells[worst]))
 

@@ -73,7 +73,7 @@ class RegionRBMs:
         rng: np.random.Generator,
         stage: str,
         progress: Progress,
-    ) -> "RegionRBMs":
+    ) -> RegionRBMs:
         places = places_of(regions)
         # A generator each, so that the result does not depend on the threads' timing.
         jobs = zip(places, rng.spawn(len(places)), strict=True)
@@ -111,7 +111,7 @@ class RegionRBMs:
         return numbered(prefix, (rbm.arrays() for rbm in self.rbms))
 
     @classmethod
-    def from_arrays(cls, prefix: str, arrays: Arrays) -> "RegionRBMs":
+    def from_arrays(cls, prefix: str, arrays: Arrays) -> RegionRBMs:
         return cls(arrays["regions"], [RBM(**each) for each in each_within(prefix, arrays)])
 
 

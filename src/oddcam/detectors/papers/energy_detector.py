@@ -1,7 +1,5 @@
 """The base of `ead-rbm` and `ead-dbm`."""
 
-from typing import Generic, TypeVar
-
 from oddcam.arrays import Pixels
 from oddcam.detectors.figures import Figure, Footage, Panel
 from oddcam.detectors.papers import energy_figures
@@ -9,11 +7,8 @@ from oddcam.detectors.papers.energy import EnergyScale, EnergySettings
 from oddcam.detectors.papers.patch_detector import PatchDetector
 from oddcam.features.patches import PATCH_PIXELS
 
-E = TypeVar("E", bound=EnergySettings)
-M = TypeVar("M", bound=EnergyScale)
 
-
-class EnergyDetector(PatchDetector[E, M], Generic[E, M]):
+class EnergyDetector[E: EnergySettings, M: EnergyScale](PatchDetector[E, M]):
     _noise_floor = 3 / 255 / PATCH_PIXELS**0.5  # an error of three grey levels in every pixel
     _adapting_shifts_scores = True
 

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Generic, TypeVar
 
 import numpy as np
 from pydantic import Field
@@ -24,10 +23,7 @@ class FlowSettings(PaperSettings):
     iterations: int = Field(20, ge=1, le=1000, description="Horn–Schunck's iterations.")
 
 
-F = TypeVar("F", bound=FlowSettings)
-
-
-class FlowDetector(PaperDetector[F], Generic[F]):
+class FlowDetector[F: FlowSettings](PaperDetector[F]):
     frame_size = FLOW_SIZE
     limits = (
         "It learns the usual movement between two frames, summed over large parts of the view. It "

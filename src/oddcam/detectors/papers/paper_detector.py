@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
-from typing import ClassVar, Generic, NamedTuple, TypeVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -33,9 +33,6 @@ class PaperSettings(Settings):
     min_frames: int = Field(10, ge=1, le=50, description=MIN_FRAMES_HELP)
 
 
-S = TypeVar("S", bound=PaperSettings)
-
-
 class Evidence(NamedTuple):
     """What a detector makes of one frame."""
 
@@ -43,7 +40,7 @@ class Evidence(NamedTuple):
     kind: Kind
 
 
-class PaperDetector(Detector[S], Generic[S]):
+class PaperDetector[S: PaperSettings](Detector[S]):
     frame_size: ClassVar[Size]
     _noise_floor: ClassVar[float]
     _looks_back: ClassVar[int] = 0  # earlier frames that `_measure` needs

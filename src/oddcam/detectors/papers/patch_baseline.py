@@ -5,7 +5,6 @@ scikit-learn only fits. Scoring is NumPy on the fitted arrays, so a model file n
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Generic, TypeVar
 
 import numpy as np
 from pydantic import Field
@@ -53,10 +52,7 @@ class BaselineScale:
         return self._arrays
 
 
-B = TypeVar("B", bound=BaselineSettings)
-
-
-class PatchBaseline(PatchDetector[B, BaselineScale], Generic[B]):
+class PatchBaseline[B: BaselineSettings](PatchDetector[B, BaselineScale]):
     _adapting_shifts_scores = True
 
     def figures(self, footage: Footage) -> list[Figure]:

@@ -6,7 +6,7 @@ scales are merged into one map.
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Annotated, Generic, Literal, Protocol, TypeVar
+from typing import Annotated, Literal, Protocol
 
 import cv2
 import numpy as np
@@ -50,11 +50,7 @@ class ScaleModel(Protocol):
     def arrays(self) -> Arrays: ...
 
 
-P = TypeVar("P", bound=PatchSettings)
-M = TypeVar("M", bound=ScaleModel)
-
-
-class PatchDetector(PaperDetector[P], Generic[P, M]):
+class PatchDetector[P: PatchSettings, M: ScaleModel](PaperDetector[P]):
     frame_size = FRAME_SIZE
     limits = (
         "It learns how small grey patches of each region usually look, one frame at a time. It "

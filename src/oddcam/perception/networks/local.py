@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
 from socket import gethostname
-from typing import Any, TypeVar
+from typing import Any
 
 from oddcam.arrays import Floats, Pixels
 from oddcam.errors import UsageError, WeightsError
@@ -16,8 +16,6 @@ from oddcam.perception.networks.checkpoints import Checkpoint
 from oddcam.perception.networks.object_detector import Detr, ObjectDetector, open_detector
 from oddcam.perception.networks.runtime import GRAPHS, open_session, standardised
 from oddcam.progress import Progress, silent
-
-T = TypeVar("T")
 
 DETECTOR_VARIABLE = "ODDCAM_OBJECT_DETECTOR"
 
@@ -59,7 +57,7 @@ class LocalNetworks(Networks):
 
         return self._done(objects, self.can_detect)
 
-    def _done(self, work: Callable[[], T], is_possible: bool) -> Future[T]:
+    def _done[T](self, work: Callable[[], T], is_possible: bool) -> Future[T]:
         future: Future[T] = Future()
         if is_possible:
             future.set_result(work())

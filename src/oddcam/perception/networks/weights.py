@@ -15,6 +15,7 @@ from oddcam.progress import Progress, silent
 FOLDER_VARIABLE = "ODDCAM_WEIGHTS"
 _FILE = "model.safetensors"
 _ANSWER_SECONDS = 4.0  # a machine that the hub has not answered by then is taken to be offline
+_MOST_SECONDS = 3600  # a timeout of weeks, which users set to mean none, overflows the hub's client
 
 
 class UnreachableError(WeightsError):
@@ -51,6 +52,7 @@ def fetch(checkpoint: Checkpoint, progress: Progress = silent) -> Path:
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
     constants.HF_HUB_DISABLE_XET = True  # a native client, which those settings do not govern
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _MOST_SECONDS)
     _check_reachable(checkpoint)
     stage = f"Downloading {checkpoint.name} ({checkpoint.size / 1e6:.0f} MB)"
     try:
