@@ -83,7 +83,7 @@ def video(tmp_path_factory):
 
 def test_first_use_downloads_with_progress_and_then_never_again(hub, run, video, tmp_path):
     learn = f"import oddcam; oddcam.learn({str(video)!r}, progress=print)"
-    first = run(hub.server_port, "-c", learn, HF_TOKEN="secret")
+    first = run(hub.server_port, "-c", learn, HF_TOKEN="secret", HF_HUB_ETAG_TIMEOUT=str(10**12))
     assert (first.returncode, first.stderr) == (0, "")
     assert "Downloading detr-resnet-50 (167 MB) 166587896 166587896" in first.stdout
     assert {path for _, path, _ in hub.requests} == hub.files
