@@ -60,7 +60,7 @@ class Trust:
 
 @cache
 def ssl_context(trust: Trust) -> ssl.SSLContext:
-    # Not `create_default_context`, which from Python 3.13 refuses many home-made authorities.
+    # Not `create_default_context`, which refuses many home-made authorities.
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     if not trust.verify:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE

@@ -257,7 +257,10 @@ def _connecting(path: Path | str | None) -> Iterator[sqlite3.Connection]:
     """From a path or a URI. The connection stays open unless the block fails."""
     with ExitStack() as on_failure:
         database = sqlite3.connect(
-            path or ":memory:", _BUSY_TIMEOUT, check_same_thread=False, uri=isinstance(path, str)
+            path or ":memory:",
+            timeout=_BUSY_TIMEOUT,
+            check_same_thread=False,
+            uri=isinstance(path, str),
         )
         database.row_factory = sqlite3.Row
         on_failure.callback(database.close)

@@ -3,7 +3,6 @@
 import errno
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import av
 from av.container import InputContainer
@@ -12,10 +11,6 @@ from oddcam.errors import InputError
 from oddcam.video.formats import FORMATS, format_of
 from oddcam.video.picture import MOST_PIXELS, check_size
 
-# PyAV 18 refuses a file over one non-UTF-8 tag unless told otherwise; 19 has no such argument.
-OPEN_ARGUMENTS: dict[str, Any] = (
-    {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
-)
 _HEADER_ONLY = {"codec_whitelist": "none", "probesize": "32"}  # the least that FFmpeg takes
 _DECODER_LIMITS = {"max_pixels": str(MOST_PIXELS)}
 
@@ -38,7 +33,6 @@ def open_file(path: Path, *, header_only: bool = False) -> InputContainer:
             format="mjpeg" if is_pictures else None,
             options=_DECODER_LIMITS,
             container_options=allowed | (_HEADER_ONLY if header_only else {}),
-            **OPEN_ARGUMENTS,
         )
     except av.FFmpegError as error:
         if error.errno == errno.EINVAL:

@@ -1,6 +1,6 @@
 """Fetching from a camera over HTTP: its snapshots, or the parts of an HLS stream.
 
-FFmpeg can fetch HLS itself, but in PyAV 19 it drops the TLS settings after the first playlist.
+FFmpeg can fetch HLS itself, but it drops the TLS settings after the first playlist.
 """
 
 import io

@@ -17,7 +17,7 @@ from oddcam.errors import InputError
 from oddcam.network import is_local
 from oddcam.video.address import Address
 from oddcam.video.connect_errors import MUTE, TIMEOUT
-from oddcam.video.container import OPEN_ARGUMENTS, open_file, video_stream
+from oddcam.video.container import open_file, video_stream
 from oddcam.video.http_camera import HttpCamera
 
 _QUICK_START = {"analyzeduration": "500000", "fpsprobesize": "0"}
@@ -73,14 +73,14 @@ def _open(
     file: Any, name: str | None, options: dict[str, str], timeout: float = TIMEOUT, **more: Any
 ) -> InputContainer:
     container: InputContainer = av.open(
-        file, "r", name, container_options=options, timeout=timeout, **more, **OPEN_ARGUMENTS
+        file, "r", name, container_options=options, timeout=timeout, **more
     )
     return container
 
 
 def _open_stream(address: Address) -> InputContainer:
     options = _NETWORK | (_RTSP if address.scheme.startswith("rtsp") else {})
-    if address.uses_tls:  # PyAV 18 would verify nothing, and 19 finds no certificates by itself
+    if address.uses_tls:  # PyAV finds no certificates by itself
         trust = address.trust
         options |= (
             {"tls_verify": "1", "ca_file": trust.bundle} if trust.verify else {"tls_verify": "0"}
