@@ -32,9 +32,10 @@ def test_a_papers_model_scores_as_it_did(path):
 
 
 @pytest.mark.parametrize("adapt", [False, True])
-def test_a_fusion_model_of_format_1_still_finds_the_van(adapt):
-    folder = RELEASED / "0.1.0"
-    [event] = oddcam.scan(folder / "van.mp4", folder / "fusion.oddcam", adapt=adapt).events
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_a_fusion_model_still_finds_the_van(release, adapt):
+    model = RELEASED / release / "fusion.oddcam"
+    [event] = oddcam.scan(RELEASED / "0.1.0/van.mp4", model, adapt=adapt).events
     assert event.kind == "speed"
 
 
@@ -72,3 +73,22 @@ def test_an_event_store_opens_whole(path, tmp_path):
         overrides = store.overrides("square")
         assert overrides.lessons[presence["id"]]["presence"].max() > 1
         assert overrides.ignore == (((0, 0), (1, 0), (1, 0.1)),)
+
+
+def test_a_fusion_model_of_format_2_keeps_every_array(tmp_path):
+    oddcam.load(path := RELEASED / "0.2.0/fusion.oddcam").save(tmp_path / "again.oddcam")
+    (header, old), (again, new) = read_model(path), read_model(tmp_path / "again.oddcam")
+    assert (header.format, again.settings["ignore"]) == (2, [[[0, 0], [1, 0], [1, 0.1]]])
+    assert any("look" in name for name in old)
+    assert all(np.array_equal(new[name], old[name]) for name in old)
+
+
+def test_a_library_opens_whole(tmp_path):
+    folder = shutil.copytree(RELEASED / "0.2.0/library", tmp_path / "library")
+    events = oddcam.list_events(folder)
+    assert [(each.camera, each.kind, each.starred, each.normal) for each in events] == [
+        ("square", "speed", True, False),
+        ("square", "left-object", False, True),
+    ]
+    assert events[0].started_at.isoformat() == "2027-01-02T12:00:06.400000+00:00"
+    assert len(oddcam.search(folder)) == 28
