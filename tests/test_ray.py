@@ -31,6 +31,7 @@ def cluster():
         "RAY_USAGE_STATS_ENABLED": "0",
         "HF_HUB_CACHE": HF_HUB_CACHE,  # the nodes get another HOME
         "RAY_health_check_period_ms": "500",
+        "RAY_worker_niceness": "0",  # or the other tests would starve them
     }
     # Ray would swap 127.0.0.1 for this machine's outward address.
     shared = (
