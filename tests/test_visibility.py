@@ -139,6 +139,13 @@ def test_an_empty_scene_is_frozen_only_when_its_noise_ends(tmp_path):
     assert_said(watch(detector, frozen(images, 13))[1], "frozen")
 
 
+def test_noise_that_ends_as_the_last_mover_leaves_is_no_frozen_picture():
+    detector, busy = detectors.create(), list(Scene(spoil=grainy).frames(25))
+    detector.fit(frames_of(detector, busy))
+    events = watch(detector, busy + [ground()] * 140)[1]
+    assert said(events) == []
+
+
 def test_a_drawn_thing_that_stops_dead_is_no_frozen_picture(model):
     images = frozen(Scene(Thing(0), every=0).frames(20), 5)
     assert not any("frozen" in each for each in said(watch(model, images)[1]))

@@ -33,6 +33,7 @@ _KEPT_UP = 0.5  # of its fastest, that it still has in the last of them
 _DEAD = 0.2  # of that, which the codec may leave afterwards
 _NOISE_FREE = 0.02  # grey levels of learned noise, in the median pixel; only drawings have less
 _SETTLED = 0.9  # seconds without life before it is suspected; a stream may repeat a few frames
+_OWN_NOISE = 2.0  # seconds of noise in an empty scene, which show that it is the camera's
 _LONGEST_GOP = 30.0  # seconds; within this, a keyframe shows a live camera's noise
 
 
@@ -51,6 +52,8 @@ class FreezeDetector:
         self._stopped: int | None = None  # movers that stopped dead then; None until it is known
         self._noisy_share = self._silent_share = self._exact_share = 0.0  # of the recent frames
         self._exact_for = 0.0  # seconds
+        self._has_movers = False
+        self._noisy_alone = math.inf  # seconds of noise since the last mover left
 
     def step(self, frame: Frame, tracks: Sequence[Track], known: BackgroundModel) -> None:
         pixels, elapsed = frame.pixels, frame.elapsed or 0.0
@@ -74,6 +77,7 @@ class FreezeDetector:
         changed = cv2.countNonZero(blocks) / blocks.size
         self.is_noisy = changed >= _NOISY
         self._steps.append(np.asarray(cv2.absdiff(cells, earlier), np.uint8))
+        self._has_movers = any(each.is_mover and not each.hidden_for for each in tracks)
         self._follow_noise(changed, elapsed)
         if cv2.norm(cells, self._anchor, cv2.NORM_INF) > _LIFE:
             self._anchor, self._stride, self._after = cells, list(self._steps), []
@@ -92,6 +96,8 @@ class FreezeDetector:
         self._exact_share += quick * ((changed == 0) - self._exact_share)
         self._exact_for = 0.0 if changed else self._exact_for + elapsed
         if not self.is_frozen:
+            alone = self._noisy_alone + elapsed * self.is_noisy
+            self._noisy_alone = 0.0 if self._has_movers else alone
             slow = 1 - math.exp(-elapsed / _RECENT)
             self._noisy_share += slow * (self.is_noisy - self._noisy_share)
 
@@ -100,6 +106,8 @@ class FreezeDetector:
             return False
         # A stream that was never noisy may just have a lower bitrate than was learned.
         was_noisy = self._noisy_share > _NOISY
+        # A thrifty encoder passes noise on only while something moves.
+        was_noisy &= self._has_movers or self._noisy_alone >= _OWN_NOISE
         return self.is_frozen or was_noisy or self._exact_for > _LONGEST_GOP
 
     def _has_lost_movers(self, known: BackgroundModel) -> bool:
