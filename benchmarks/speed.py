@@ -3,6 +3,7 @@
 Whole commands are timed, start-up included. DVR-Scan is run through `uvx`.
 """
 
+import json
 import os
 import shutil
 import subprocess
@@ -54,7 +55,10 @@ def scan(source, learned):
 
 def rescan(source, learned):
     given = ("--model", learned) if learned else ()
-    return cost(*ODDCAM, "scan", source, *given, "--no-clips", "-o", OUTPUT)
+    spent = cost(*ODDCAM, "scan", source, *given, "--no-clips", "-o", OUTPUT)
+    if json.loads((OUTPUT / "events.json").read_text())["unjudged_seconds"] > 1:
+        sys.exit(f"{source} was not all judged, so its time means nothing")
+    return spent
 
 
 def against_decoding():
