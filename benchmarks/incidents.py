@@ -180,8 +180,7 @@ def ablation_table(runs):
 def main():
     RUNS.mkdir(exist_ok=True)
     if not (COMPOSITES / "cases.json").exists():
-        with ProcessPoolExecutor(1) as process:  # OpenCV's threads would hang the forks below
-            process.submit(write_cases, data_folder(), COMPOSITES).result()
+        write_cases(data_folder(), COMPOSITES)
     datasets = [(on_dataset, name) for name in DATASETS]
     tables = {
         "field": (case_table, field_runs()),
