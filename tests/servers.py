@@ -88,9 +88,10 @@ def mediamtx(program, folder, certificate=None):
 
 def mosquitto(program, folder, certificate=None):
     port = free_port()
-    lines = [f"listener {port} 127.0.0.1", "allow_anonymous true"]
-    if certificate:  # as root it would change to a user who cannot read that
-        lines += [f"certfile {certificate}", f"keyfile {certificate}", f"user {getpass.getuser()}"]
+    # As root it would change to a user who cannot read our files, and whom a namespace lacks.
+    lines = [f"listener {port} 127.0.0.1", "allow_anonymous true", f"user {getpass.getuser()}"]
+    if certificate:
+        lines += [f"certfile {certificate}", f"keyfile {certificate}"]
     (path := folder / "mosquitto.conf").write_text("\n".join(lines) + "\n")
     return Server([program, "-c", path], port, folder / "mosquitto.log")
 

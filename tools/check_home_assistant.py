@@ -31,7 +31,7 @@ import servers  # noqa: E402
 from scenes import Scene, runner  # noqa: E402
 from videos import write_video  # noqa: E402
 
-PATIENCE = 300  # seconds
+PATIENCE = 120  # seconds
 REQUIREMENTS = """
 import json, pathlib, homeassistant.bootstrap as bootstrap
 root = pathlib.Path(bootstrap.__file__).parent
@@ -315,7 +315,9 @@ def main(venv):
         install = ["uv", "pip", "install", "--quiet", "--python", python, "-r", "-"]
         subprocess.run(install, input=needed, check=True)
         os.execvp("unshare", ["unshare", "--map-root-user", "--net", *sys.orig_argv])
-    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    subprocess.run(["ip", "link", "set", "lo", "up", "multicast", "on"], check=True)
+    # Its HTTP client does not start without a route for mDNS.
+    subprocess.run(["ip", "route", "add", "224.0.0.0/4", "dev", "lo"], check=True)
     os.environ["HF_HUB_OFFLINE"] = "1"
     folder = Path(tempfile.mkdtemp(prefix="oddcam-home-assistant-"))
     print("If a check fails, the logs are in", folder)
