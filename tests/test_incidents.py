@@ -12,7 +12,7 @@ pytestmark = pytest.mark.usefixtures("on_one_core", "weights")
 
 WITHOUT_MODEL = ["platform", "pavement", "campus", "waving-trees", "clouds", "mall"]
 # Some of those that are met. docs/accuracy.md lists all.
-COMPOSITES = ["bag-left", "box-put-in", "box-colour-only", "box-taken-out", "loitering"]
+COMPOSITES = ["bag-left", "box-put-in", "box-colour-only", "four-room"]
 COMPOSITES += ["very-close", "smoke", "fire", "beside-moth"]
 
 

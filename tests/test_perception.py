@@ -1,5 +1,7 @@
 """Tracks, cuts, and telling light from things."""
 
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
@@ -13,6 +15,9 @@ from oddcam.perception.light import is_light
 from oddcam.perception.lighting import first_background
 from oddcam.perception.networks import DetectedObject
 from oddcam.perception.observer import Observer
+from oddcam.perception.stationary import StationaryObject
+from oddcam.perception.stays import stays_of
+from oddcam.perception.tracks import Track
 
 pytestmark = pytest.mark.usefixtures("without_weights")
 
@@ -123,6 +128,14 @@ def test_a_man_at_the_camera_is_one_person_whoever_is_behind_him():
     man = [DetectedObject("person", 0.9, (0.1, 0.1, right, 1)) for right in (0.9, 1)]
     box = Rect(0.2, 0.2, 0.8, 0.8)
     assert (people_in(far, box), people_in(far + man, box)) == (4, 1)
+
+
+def test_a_passer_by_does_not_make_a_thing_a_loiterer():
+    box, patch = Rect(40, 40, 80, 140), Rect(45, 60, 70, 90)
+    track = Track(1, box, box, 0, dwell=30, naming=SimpleNamespace(label="person"))
+    thing = StationaryObject(2, patch, patch, False, age=30, unattended=20)
+    assert stays_of([track], [], (26, 48)).loitering.max() == 30
+    assert stays_of([track], [thing], (26, 48)).loitering is None
 
 
 def test_rectangles_agree_with_counting_pixels():

@@ -103,7 +103,7 @@ def people_in(found: list[DetectedObject], box: Rect) -> int:
     distinct: list[Rect] = []
     for part in parts:
         is_near = part.area > _FAR_BEHIND * parts[0].area
-        if is_near and all(part.iou(other) < _CLOSE_FIT for other in distinct):
+        if is_near and all(part.share_in(other) < _PART for other in distinct):
             distinct.append(part)
     return len(distinct)
 

@@ -16,6 +16,7 @@ from oddcam.perception.tracks import Track
 
 NEARBY = np.ones((5, 5), np.uint8)  # cells that are one place
 _VACANT = 5.0  # seconds, after which the next stay in a place is another
+_WITHIN, _SAME = 0.8, 0.3  # a thing's share in a track's box, and their intersection over union
 _LEAST = 3.0  # seconds; a slow walker takes as long to move by its own length
 
 
@@ -45,13 +46,16 @@ def stays_of(
         return canvas if boxes else None
 
     def is_mover(track: Track) -> bool:
+        things = [e for e in objects if (e.is_removal or is_left(e)) and e.unattended > e.age / 4]
+        inside = [e for e in objects if e.box.share_in(track.box) > _WITHIN]
+        stayers = [each for each in inside if each.age > track.dwell / 2]
+        if any(each in things for each in stayers) and not any(e.is_mover for e in inside):
+            return False  # what has stayed is the thing, and any name is that of a passer-by
         if track.naming.label in MOVERS:
             return True
         if not BAND < track.box.centre.imag / (CELL * shape[0]) < 1 - BAND:
             return False  # where a clock's digits are
-        things = (each for each in objects if each.is_removal or is_left(each))
-        is_thing = any(t.unattended > t.age / 4 and track.box.iou(t.box) > 0.3 for t in things)
-        return track.has_left_origin and not is_thing
+        return track.has_left_origin and not any(track.box.iou(t.box) > _SAME for t in things)
 
     movers = [
         (t.box, t.dwell) for t in tracks if t.dwell >= _LEAST and not t.hidden_for and is_mover(t)

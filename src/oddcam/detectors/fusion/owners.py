@@ -21,6 +21,7 @@ _NAMING = 2.0, 8  # see `NamingBudget`
 _RESERVE = 0.5  # of that, which is kept for things that have not been asked about at all
 _REGION_MEMORY = 10.0  # seconds
 _LABEL_WAIT = 2.0  # seconds for which a scene change waits to learn whether it is a person
+_LINGERING = 5.0  # seconds; one who has stayed for less only passes a loiterer
 _LARGE_OBJECT = 0.06  # share of the view; what is larger and has no name is a change of the scene
 _SMALL_OBJECT = 0.01  # share of the view
 LOOKS: frozenset[Kind] = frozenset({"appearance", "scene-change"})
@@ -80,7 +81,7 @@ class Owners:
         elif kind in LOOKS:
             choices = [still, tracks, observer.objects]
         elif kind == "loitering":
-            choices = [tracks, observer.objects]
+            choices = [[each for each in tracks if each.dwell >= _LINGERING], observer.objects]
         for things in choices:
             best = max(things, key=match, default=None)
             if best and match(best) >= (_LOOK_MATCH if kind in LOOKS else _MATCH):

@@ -30,7 +30,7 @@ function Card({ item, type, look, length, marks, children }) {
         <span class="tag length ${item.ongoing ? "ongoing" : ""}">${length}</span>
         <span class="marks">${marks}</span>
       </span>
-      <span class="place">
+      <span class="heading">
         <strong class="where" title=${camera}>${camera}</strong><span class="when">${began(item)}</span>
       </span>
       ${children}

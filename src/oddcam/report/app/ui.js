@@ -63,7 +63,7 @@ export const Switch = ({ children, onChange, ...rest }) => html`
 
 // The head of a section. Its children are controls.
 export const Heading = ({ title, note, children, ...rest }) => html`
-  <header class="row heading">
+  <header class="row">
     <div class="spacer"><h2 ...${rest}>${title}</h2>${note && html`<small>${note}</small>`}</div>
     ${children}
   </header>`;
