@@ -39,7 +39,8 @@ def judge(result, case):
     incidents, events = case["incidents"], result.events
     fits = np.array([[shows(event, each) for event in events] for each in incidents], bool)
     fits = fits.reshape(len(incidents), len(events))
-    pairs = zip(*linear_sum_assignment(fits, maximize=True), strict=True)
+    preference = 1 + 1e-3 * np.tanh([event.score for event in events])  # for the strongest
+    pairs = zip(*linear_sum_assignment(fits * preference, maximize=True), strict=True)
     matched = {row: column for row, column in pairs if fits[row, column]}
     return Verdict(
         [(incidents[row], events[column]) for row, column in matched.items()],

@@ -10,7 +10,7 @@ BAG = {"start": 10, "end": 20, "area": [0, 0, 0.5, 1], "kind": "left-object", "l
 
 def event(start=12, end=15, x=20, kind="left-object", label="suitcase"):
     moment = SimpleNamespace(size=(200, 100), boxes=[Box(x, 40, 20, 20)])
-    return SimpleNamespace(start=start, end=end, kind=kind, label=label, moments=[moment])
+    return SimpleNamespace(start=start, end=end, kind=kind, label=label, score=1, moments=[moment])
 
 
 def verdict(incidents, *events):

@@ -7,6 +7,7 @@ from unlabelled import being_aimed, clips_raised, joined, normal_clips, van
 from videos import read_video
 
 import oddcam
+from oddcam.perception.labels import MOVERS
 
 pytestmark = pytest.mark.usefixtures("on_one_core", "weights")
 
@@ -20,6 +21,8 @@ def check(case, has_model):
     model = oddcam.learn(case["learn"], end=case.get("learn_until")) if has_model else None
     verdict = judge(oddcam.scan(case["scan"], model), case)
     assert not verdict.missed, verdict.others
+    events = [*verdict.others, *(event for _, event in verdict.found)]
+    assert not [each for each in events if each.kind == "left-object" and each.label in MOVERS]
     assert len(verdict.others) <= verdict.allowed, verdict.others
 
 

@@ -11,6 +11,7 @@ from oddcam.arrays import Floats, Size
 from oddcam.detectors.detection import Footprint, Kind, Label
 from oddcam.detectors.feedback import CONTEXT, SIGNATURE, signature_of
 from oddcam.geometry import Rect
+from oddcam.perception.labels import MOVERS
 from oddcam.video.framing import Crop
 
 _FAINT = 0.6  # heat under this is neither drawn nor taught
@@ -124,7 +125,9 @@ class Event:
 
     @property
     def label(self) -> str | None:
-        return self.subject.name if self.subject else None
+        name = self.subject.name if self.subject else None
+        # What comes by itself is not left behind: it only passed what was.
+        return None if name in MOVERS and self.kind == "left-object" else name
 
     @property
     def kinds(self) -> list[Kind]:
@@ -142,7 +145,7 @@ class Event:
     @property
     def reason(self) -> str:
         words = self.causes[self.kind].reason
-        if self.subject is None or self.kind in {"crowd", "scene-change"}:
+        if not (self.subject and self.label) or self.kind in {"crowd", "scene-change"}:
             return words
         name = self.subject.name
         if self.subject.unlike and self.kind in {"appearance", "presence"}:
