@@ -59,10 +59,14 @@ def _steps(rank: Ints, basin: Ints, count: int) -> Ints:
         there = tuple(
             slice(part.start + s, part.stop + s) for s, part in zip(step, here, strict=True)
         )
-        low, high = np.minimum(basin[here], basin[there]), np.maximum(basin[here], basin[there])
+        ours, theirs = basin[here], basin[there]
+        low = np.minimum(ours, theirs)
+        high = np.maximum(ours, theirs)
         border = np.flatnonzero(low != high)
         pair = low.take(border).astype(np.int64) << basin_bits | high.take(border)
-        keys.append(pair << rank_bits | np.minimum(rank[here], rank[there]).take(border))
+        lower = np.minimum(rank[here], rank[there])
+        key = pair << rank_bits | lower.take(border)
+        keys.append(key)
     passes = np.sort(np.concatenate(keys))
     passes = passes[np.flatnonzero(np.diff(passes >> rank_bits, append=-1))]  # each pair's highest
     pair, level = np.divmod(passes, 1 << rank_bits)

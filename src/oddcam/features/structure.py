@@ -53,7 +53,7 @@ def has_structure(edges: Floats) -> bool:
 
 def _correlation(product: _Sums, known_energy: _Sums, seen_energy: _Sums) -> Floats:
     """Normalised so that edges which dim light has weakened agree, and further edges do no harm."""
-    credited = np.minimum(np.maximum(seen_energy, FAINTEST * known_energy), known_energy)
+    credited = seen_energy.clip(FAINTEST * known_energy, known_energy)
     return np.asarray(product / (np.sqrt(known_energy * credited) + _TINY))
 
 

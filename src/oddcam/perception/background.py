@@ -97,7 +97,8 @@ class BackgroundModel:
         scaled = cv2.addWeighted(chroma, gain, chroma, 0, NEUTRAL * (1 - gain))
         if self.chroma is None:
             return np.asarray(scaled, np.uint8)
-        cast = np.median(self.chroma[::8, ::8].astype(np.int16) - scaled[::8, ::8], axis=(0, 1))
+        differences = self.chroma[::8, ::8].astype(np.int16) - scaled[::8, ::8]
+        cast = np.median(differences, axis=(0, 1))
         return np.asarray(cv2.transform(scaled, np.column_stack([np.eye(2), cast])), np.uint8)
 
     def follow(

@@ -75,7 +75,9 @@ def is_light(now: Pixels, before: Pixels, inside: Bools) -> bool:
     change = ours[:, 0] - theirs[:, 0]
     # Light scales a colour with its brightness, and tints it a little.
     scaled = (theirs[:, 1:] - NEUTRAL) * (ours[:, :1] + 1) / (theirs[:, :1] + 1) + NEUTRAL
-    tint = np.minimum(np.abs(ours[:, 1:] - scaled), np.abs(ours[:, 1:] - theirs[:, 1:])).max(axis=1)
+    from_scaled = np.abs(ours[:, 1:] - scaled)
+    from_same = np.abs(ours[:, 1:] - theirs[:, 1:])
+    tint = np.minimum(from_scaled, from_same).max(axis=1)
     if np.quantile(tint, 0.75) > _LEAST_TINT + _TINT * np.abs(change).mean():
         return False
     luma, earlier = np.ascontiguousarray(now[..., 0]), np.ascontiguousarray(before[..., 0])
