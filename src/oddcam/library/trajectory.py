@@ -72,9 +72,9 @@ class Region:
 
 
 def _hulls(one: Floats, other: Floats) -> Floats:
-    low = np.minimum(one, other)
-    high = np.maximum(one, other)
-    return np.hstack([low[:, :2], high[:, 2:]])
+    low = np.minimum(one[:, :2], other[:, :2])
+    high = np.maximum(one[:, 2:], other[:, 2:])
+    return np.hstack([low, high])
 
 
 def _indices(boxes: Floats, side: int) -> Ints:
